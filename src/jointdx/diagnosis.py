@@ -42,5 +42,14 @@ class Diagnosis:
     simulated: bool = False
     """The recording, or the model's training data, came from the simulator."""
 
+    @property
+    def abnormal_joints(self) -> list[str | None]:
+        """The joints to blame. None stands for the robot as a whole, where no joint can be named."""
+        if self.status not in ("fault", "anomaly"):
+            return []
+        named = {fault.joint for fault in self.faults if fault.joint and self.status == "fault"}
+        named |= {joint for joint, distance in (self.joints or {}).items() if distance > 1}
+        return [*sorted(named)] or [None]
+
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)

@@ -24,7 +24,7 @@ _SLOWEST_SHARE = 0.95
 
 def diagnose_entries(card: Card, fitted: Fitted, entries: Sequence[Entry]) -> list[Diagnosis]:
     """One bad recording doesn't stop the others: it comes back as ``cannot_judge``."""
-    batch = _Batch(card, fitted)
+    batch = Batch(card, fitted)
     outcomes = [_inspect(card, fitted, entry, batch) for entry in track(entries, "Diagnosing")]
     batch.score()
     return [
@@ -47,7 +47,9 @@ def judgeable_stretches(card: Card, fitted: Fitted, entry: Entry) -> Iterator[St
     return chain([first], stretches)
 
 
-class _Batch:
+class Batch:
+    """Stretches that wait to be scored together. Each score goes to the inspection that the stretch came with."""
+
     def __init__(self, card: Card, fitted: Fitted) -> None:
         self._method, self._fitted = get_method(card.method), fitted
         self._waiting: list[tuple[Inspection, Stretch]] = []
@@ -67,7 +69,7 @@ class _Batch:
                 inspection.record(stretch, row)
 
 
-def _inspect(card: Card, fitted: Fitted, entry: Entry, batch: _Batch) -> tuple[Inspection | Diagnosis, bool]:
+def _inspect(card: Card, fitted: Fitted, entry: Entry, batch: Batch) -> tuple[Inspection | Diagnosis, bool]:
     """The inspection or an early refusal, and whether the recording is simulated."""
     try:
         stream = entry.open(card.robot, wanted=card.ranges.channels)

@@ -1,0 +1,28 @@
+"""Spectra against a joint's angle, in which a gear's lines stay put whatever the speed."""
+
+import numpy as np
+
+from jointdx.arrays import FloatArray
+from jointdx.signal.spectra import power_spectrum
+
+
+def order_power(windows: FloatArray, *, turns: FloatArray, edges: FloatArray) -> FloatArray:
+    """The variance between consecutive orders (events per turn).
+
+    ``turns`` is the angle, (windows, time). (windows, channels, time) -> (windows, channels, len(edges) - 1).
+    """
+    samples = windows.shape[-1]
+    # Twice the samples, since the fastest part of a move is faster than its mean.
+    size = 2 * samples
+    travels = np.abs(np.diff(turns, prepend=turns[:, :1])).cumsum(-1, dtype=np.float64)
+    even = np.empty((*windows.shape[:-1], size), windows.dtype)
+    for row, window, travel in zip(even, windows, travels, strict=True):
+        at = np.interp(np.linspace(0, travel[-1], size), travel, np.arange(samples))
+        before = np.minimum(at.astype(np.int64), samples - 2)
+        row[:] = window[:, before] + (at - before) * (window[:, before + 1] - window[:, before])
+    below = (power_spectrum(even, size=size) * (2 / size)).cumsum(-1, dtype=np.float64)
+    # Bin k reaches up to k + ½ events per window, and a band takes its share of each bin that it overlaps.
+    bins = np.clip(edges * travels[:, -1:] - 0.5, 0, below.shape[-1] - 1)[:, None]
+    whole = np.minimum(bins.astype(np.int64), below.shape[-1] - 2)
+    low, high = (np.take_along_axis(below, whole + step, axis=-1) for step in (0, 1))
+    return np.diff(low + (bins - whole) * (high - low)).astype(windows.dtype)
