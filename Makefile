@@ -8,6 +8,7 @@ demo: $(READY)
 	$(BIN)/jointdx demo
 
 test: $(READY)
+	tests/install-programs
 	$(BIN)/pytest -q
 
 lint: $(READY)

@@ -9,6 +9,8 @@ from hypothesis import settings
 import jointdx
 from tests.signals import labelled_frames
 
+pytest_plugins = ["tests.browser"]
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
 
