@@ -13,7 +13,7 @@ from jointdx.errors import InputError
 from jointdx.files import replacing
 from jointdx.reducers import REDUCER_KINDS, Reducer, checked_count
 
-_KEYS = ("sample_rate", "columns", "joints")
+_KEYS = ("sample_rate", "columns", "joints", "nodes")
 
 
 @dataclass(frozen=True)
@@ -26,28 +26,32 @@ class Robot:
     """A joint's name -> its reducer."""
     pole_pairs: Mapping[str, int] = field(default_factory=dict)
     """A joint's name -> its motor's pole pairs, for those of ``joints`` that state them."""
+    nodes: Mapping[str, str] = field(default_factory=dict)
+    """A channel -> the id of its OPC UA node."""
 
     @classmethod
     def from_dict(cls, content: Mapping[str, Any], *, origin: str) -> "Robot":
         if unknown := sorted(set(content) - set(_KEYS)):
             raise InputError(f"{origin} has the unknown key {unknown[0]!r}. Use {', '.join(_KEYS)}.")
-        columns = content.get("columns", {})
-        if not isinstance(columns, dict) or not all(isinstance(name, str) for name in columns.values()):
-            raise InputError(f'{origin} has a bad [columns] table. Write each line as "column" = "j1.current".')
+        columns = _read_names(content, "columns", origin=origin, example='"column" = "j1.current"')
+        nodes = _read_names(content, "nodes", origin=origin, example='"j1.current" = "ns=2;s=Axis1.Current"')
         joints, pole_pairs = _read_joints(content.get("joints", {}), origin=origin)
-        return cls(checked_sample_rate(content.get("sample_rate"), origin=origin), columns, joints, pole_pairs)
+        return cls(checked_sample_rate(content.get("sample_rate"), origin=origin), columns, joints, pole_pairs, nodes)
 
     def to_dict(self) -> dict[str, Any]:
         joints = {joint: {"reducer": reducer.kind, **asdict(reducer)} for joint, reducer in self.joints.items()}
         for joint in joints.keys() & self.pole_pairs.keys():
             joints[joint]["pole_pairs"] = self.pole_pairs[joint]
-        return {"sample_rate": self.sample_rate, "columns": dict(self.columns), "joints": joints}
+        nodes = {"nodes": dict(self.nodes)} if self.nodes else {}
+        return {"sample_rate": self.sample_rate, "columns": dict(self.columns), "joints": joints, **nodes}
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the robot file that ``as_robot`` reads."""
         blocks = [] if self.sample_rate is None else [f"sample_rate = {self.sample_rate}\n"]
         if self.columns:
             blocks.append(_toml_table("columns", self.columns))
+        if self.nodes:
+            blocks.append(_toml_table("nodes", self.nodes))
         for joint, table in self.to_dict()["joints"].items():
             blocks.append(_toml_table(f"joints.{_toml_key(joint)}", table))
         with replacing(Path(path)) as file:
@@ -81,6 +85,13 @@ def checked_sample_rate(rate: object, *, origin: str) -> float | None:
     if not 0 < hertz < math.inf:
         raise InputError(f"{origin} gives the sample rate {rate!r}. Give a number above zero, in Hz.")
     return hertz
+
+
+def _read_names(content: Mapping[str, Any], key: str, *, origin: str, example: str) -> dict[str, str]:
+    table = content.get(key, {})
+    if not isinstance(table, dict) or not all(isinstance(name, str) for name in table.values()):
+        raise InputError(f"{origin} has a bad [{key}] table. Write each line as {example}.")
+    return table
 
 
 def _read_joints(tables: object, *, origin: str) -> tuple[dict[str, Reducer], dict[str, int]]:

@@ -28,6 +28,10 @@ _UR_TOOL_FIELDS = {
     "actual_tcp_force": ("force_x", "force_y", "force_z", "torque_x", "torque_y", "torque_z"),
     "actual_tool_accelerometer": ("vibration_x", "vibration_y", "vibration_z"),
 }
+RTDE_WIDTHS = dict.fromkeys(_UR_JOINT_FIELDS, 6) | {
+    field.replace("tcp", "TCP"): len(signals) for field, signals in _UR_TOOL_FIELDS.items()
+}
+"""The fields that hold signals, as the controller spells them -> how many numbers each has."""
 _UR_STATE = re.compile(
     r"(actual|target|joint|robot|safety|runtime|payload|script|output|input|standard|analog|tool|tcp|elbow|euromap67"
     r"|io|ft_raw|speed_scaling|collision|time_scale)(_.*)?"

@@ -1,7 +1,7 @@
 """Any source as named channels on a clock, block by block."""
 
 import logging
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -95,25 +95,27 @@ def open_stream(
     available = tuple(sorted({*columns, *derivable_errors(columns)}))
     chosen = available if wanted is None else tuple(channel for channel in wanted if channel in available)
     rows = [channel for timed in (fastest, *others) for channel in asked if channel in timed.channels]
-    blocks = _arranged(on_one_clock(fastest, others) if others else fastest.blocks, rows, chosen)
+    blocks = map(arrangement(rows, chosen), on_one_clock(fastest, others) if others else fastest.blocks)
     found = [problems, *(table.problems for table in tables)]
     return Stream(name, available, chosen, columns, ignored, [fastest, *others], blocks, tables[0].simulated, found)
 
 
-def _arranged(blocks: Iterator[Block], rows: list[str], channels: Sequence[str]) -> Iterator[Block]:
+def arrangement(rows: Sequence[str], channels: Sequence[str]) -> Callable[[Block], Block]:
     """From the ``rows`` that were read to the ``channels`` that were asked for, some of them derived."""
-    if rows == list(channels):
-        yield from blocks
-        return
+    if list(rows) == list(channels):
+        return lambda block: block
     derived = derivable_errors(rows)
     terms = [[rows.index(term) for term in derived.get(channel, (channel,))] for channel in channels]
-    for values, time_s in blocks:
-        arranged = values[[term[0] for term in terms]]
+
+    def arrange(block: Block) -> Block:
+        arranged = block.values[[term[0] for term in terms]]
         with np.errstate(invalid="ignore", over="ignore"):
             for row, term in zip(arranged, terms, strict=True):
                 if len(term) == 2:
-                    row -= values[term[1]]
-        yield Block(arranged, time_s)
+                    row -= block.values[term[1]]
+        return Block(arranged, block.time_s)
+
+    return arrange
 
 
 def read(
