@@ -15,6 +15,8 @@ Data = Annotated[
 ]
 Device = Annotated[str, Option(metavar="NAME", help="Where networks train: cpu, cuda, ...")]
 Json = Annotated[bool, Option("--json", help="Print JSON, not tables.")]
+LOOPBACK, PORT = "127.0.0.1", 8470
+Port = Annotated[int, Option(metavar="N", min=0, max=65535, help="The dashboard's port. 0 takes a free one.")]
 RobotFile = Annotated[Path | None, Option("--robot", metavar="FILE", help="A TOML file that describes the robot.")]
 SampleRate = Annotated[float | None, Option(metavar="HZ", help="The sample rate of files that have no time column.")]
 Seed = Annotated[int, Option(metavar="N", help="The same seed gives the same result.")]

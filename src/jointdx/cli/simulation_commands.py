@@ -7,8 +7,8 @@ from typing import Annotated
 from typer import Option, Typer
 
 from jointdx.cli import tables
-from jointdx.cli.options import Json, RobotFile, Seed
-from jointdx.cli.terminal import reporting
+from jointdx.cli.options import LOOPBACK, PORT, Json, Port, RobotFile, Seed
+from jointdx.cli.terminal import reporting, say
 from jointdx.errors import InputError
 
 app = Typer()
@@ -19,8 +19,13 @@ StrainWaveCount = Annotated[int | None, Option(metavar="N", help="For a strain-w
 @app.command(epilog="Example: jointdx demo --out demo")
 def demo(
     out: Annotated[Path | None, Option(metavar="DIR", help="Keep the recordings and the model here.")] = None,
+    live: Annotated[bool, Option("--live", help="Watch a few simulated robots, one of them failing.")] = False,
+    port: Port = PORT,
 ) -> None:
     """Simulate a robot, train on it, and diagnose new recordings."""
+    if live:
+        _watch_demo(out, port)
+        return
     from jointdx.demo import run_demo
 
     with tempfile.TemporaryDirectory() as scratch, reporting():
@@ -28,6 +33,18 @@ def demo(
     tables.print_demo(sum(model.card.recordings.values()), truth, diagnoses)
     if out:
         tables.print_lines(f"Next, try: jointdx diagnose {out / 'model.jdx'} {out / 'new'}")
+
+
+def _watch_demo(out: Path | None, port: int) -> None:
+    from jointdx.cli.watching import run_watch
+    from jointdx.live.dashboard.server import open_door
+    from jointdx.live.demo import FAILING, FAULT, demo_fleet
+
+    with open_door(host=LOOPBACK, port=port) as door, tempfile.TemporaryDirectory() as scratch:
+        with reporting():
+            fleet = demo_fleet(out or Path(scratch))
+        say(f"The robots are simulated, and {FAILING} gets {FAULT} within a minute. Stop with Ctrl-C.")
+        run_watch(fleet, door)
 
 
 @app.command(epilog="Example: jointdx simulate --preset fusion --out data/fusion --per-label 30")

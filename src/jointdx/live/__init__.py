@@ -1,0 +1,1 @@
+"""Watching robots as they run: sources, verdicts, alerts, their history and a dashboard."""

@@ -1,0 +1,1 @@
+"""The pages that show a fleet, and who may see them."""

@@ -1,0 +1,244 @@
+"""What the service remembers, in one SQLite file. schema.sql describes the tables."""
+
+import io
+import json
+import sqlite3
+import threading
+import time
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import astuple, fields, replace
+from importlib.resources import files
+from itertools import starmap
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from jointdx.errors import InputError
+from jointdx.live.alerts import Alert, Review
+from jointdx.live.periods import Verdict
+
+SCHEMA_VERSION = 1
+_APPLICATION_ID = int.from_bytes(b"jdxh")
+_HOUR_S, _DAY_S = 3600, 86_400
+# Older trends come from the hourly means.
+_VERDICT_DAYS = 7
+_SIGNAL_BYTES = 2 << 30
+_PRUNED_AT_ONCE = 2000
+
+
+class StoredVerdict(NamedTuple):
+    start_s: float
+    stop_s: float
+    status: str
+    label: str | None
+    confidence: float | None
+    novelty: float | None
+    joints: dict[str, float] | None
+
+
+class Signal(NamedTuple):
+    id: int
+    start_s: float
+    shows_it: bool
+    diagnosis: dict[str, Any]
+
+
+class Repair(NamedTuple):
+    at_s: float
+    joint: str | None
+    note: str
+
+
+class FileMark(NamedTuple):
+    head: int
+    origin_s: float
+    done: str | None
+
+
+@contextmanager
+def sole_use(path: Path) -> Iterator[None]:
+    """Two services on one history would raise every alert twice. The lock ends with the process, however it dies."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        lock = sqlite3.connect(f"{path}.lock", timeout=0, check_same_thread=False)
+        lock.execute("BEGIN EXCLUSIVE")
+    except sqlite3.Error as error:
+        raise InputError(
+            f"{path} can't be taken ({error}). Stop the jointdx watch that uses it, or choose another history file."
+        ) from None
+    with closing(lock):
+        yield
+
+
+class History:
+    """One connection, which threads may share. Those that must not wait for each other open their own."""
+
+    def __init__(self, path: Path) -> None:
+        self._lock = threading.RLock()
+        try:
+            self._db = sqlite3.connect(path, timeout=60, isolation_level=None, check_same_thread=False)
+            self._prepare(path)
+        except sqlite3.Error as error:
+            raise InputError(f"{path} can't be used as a history ({error}). Choose another file.") from None
+
+    def _prepare(self, path: Path) -> None:
+        if not self._run("SELECT 1 FROM sqlite_master"):
+            schema = files("jointdx.live").joinpath("schema.sql").read_text(encoding="utf-8")
+            marks = f"PRAGMA application_id = {_APPLICATION_ID}; PRAGMA user_version = {SCHEMA_VERSION};"
+            self._db.executescript(f"BEGIN; {schema} {marks} COMMIT;")
+        if self._run("PRAGMA application_id") != [(_APPLICATION_ID,)]:
+            raise InputError(f"{path} is another program's database, and is left alone. Choose another history file.")
+        [[version]] = self._run("PRAGMA user_version")
+        if version > SCHEMA_VERSION:
+            raise InputError(f"{path} has the schema version {version}, from a later jointdx. Upgrade jointdx.")
+        self._db.executescript("PRAGMA journal_mode = WAL; PRAGMA foreign_keys = ON;")
+
+    def close(self) -> None:
+        with self._lock:
+            self._db.close()
+
+    def _run(self, statement: str, *values: object) -> list[Any]:
+        with self._lock:
+            return self._db.execute(statement, values).fetchall()
+
+    @contextmanager
+    def transaction(self, *, durable: bool = True) -> Iterator[None]:
+        """Any commit survives a crash. A ``durable`` one waits for the disk, and survives a power cut too."""
+        with self._lock, self._db:
+            self._run(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
+            self._run("BEGIN IMMEDIATE")
+            yield
+
+    def save_robot(self, robot: str, *, until_s: float | None, episodes: dict[str, Any]) -> None:
+        self._run("REPLACE INTO robots VALUES (?, ?, ?)", robot, until_s, json.dumps(episodes))
+
+    def robot(self, robot: str) -> tuple[float | None, dict[str, Any] | None]:
+        """What ``save_robot`` was last given."""
+        rows = self._run("SELECT until_s, episodes FROM robots WHERE robot = ?", robot)
+        return (rows[0][0], json.loads(rows[0][1])) if rows else (None, None)
+
+    def add_verdict(self, verdict: Verdict) -> None:
+        found, now_s = verdict.diagnosis, time.time()
+        self._run(
+            "INSERT INTO verdicts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            *(verdict.robot, verdict.start_s, verdict.stop_s, verdict.status),
+            *(found.label, found.confidence, found.novelty, json.dumps(found.joints), now_s),
+        )
+        self._run(
+            "INSERT INTO hours SELECT ?, ?, key, value, 1, ? FROM json_each(?) WHERE true "
+            "ON CONFLICT (robot, hour_s, joint) DO UPDATE SET total = total + excluded.total, verdicts = verdicts + 1",
+            *(verdict.robot, verdict.start_s // _HOUR_S * _HOUR_S, now_s, json.dumps(found.joints or {})),
+        )
+
+    def verdicts(self, robot: str, *, at_most: int) -> list[StoredVerdict]:
+        """The latest, in the order of time."""
+        rows = self._run(
+            f"SELECT {', '.join(StoredVerdict._fields)} FROM verdicts WHERE robot = ? ORDER BY start_s DESC LIMIT ?",
+            *(robot, at_most),
+        )
+        return [StoredVerdict._make([*row, json.loads(joints)]) for *row, joints in reversed(rows)]
+
+    def hourly_means(self, robot: str) -> dict[float, dict[str, float]]:
+        """An hour's start -> each joint's distance from healthy."""
+        hours: dict[float, dict[str, float]] = {}
+        query = "SELECT hour_s, joint, total / verdicts FROM hours WHERE robot = ? ORDER BY hour_s"
+        for hour_s, joint, mean in self._run(query, robot):
+            hours.setdefault(hour_s, {})[joint] = mean
+        return hours
+
+    def add_alert(self, alert: Alert) -> None:
+        self._run(f"INSERT INTO alerts VALUES ({', '.join('?' * len(fields(alert)))})", *astuple(alert))
+
+    def clear_alert(self, alert: Alert) -> None:
+        query = "UPDATE alerts SET cleared_s = ?, cleared_by = ? WHERE id = ?"
+        self._run(query, alert.cleared_s, alert.cleared_by, alert.id)
+
+    def review_alert(self, alert_id: str, review: Review, *, label: str | None, note: str) -> None:
+        query = "UPDATE alerts SET review = ?, review_label = ?, note = ? WHERE id = ?"
+        self._run(query, review, label, note, alert_id)
+
+    def alert(self, alert_id: str) -> Alert | None:
+        return next(iter(self._alerts("id = ?", alert_id)), None)
+
+    def open_alerts(self) -> list[Alert]:
+        return self._alerts("cleared_s IS NULL")
+
+    def confirmed_alerts(self) -> list[Alert]:
+        return self._alerts("review = 'confirmed' ORDER BY raised_s")
+
+    def alerts_of(self, robot: str, *, at_most: int) -> list[Alert]:
+        """The open ones, and then the newest."""
+        return self._alerts("robot = ? ORDER BY cleared_s IS NOT NULL, raised_s DESC LIMIT ?", robot, at_most)
+
+    def _alerts(self, condition: str, *values: object) -> list[Alert]:
+        rows = self._run(f"SELECT * FROM alerts WHERE {condition}", *values)
+        return [replace(alert, simulated=bool(alert.simulated)) for alert in starmap(Alert, rows)]
+
+    def add_signal(self, alert_id: str, verdict: Verdict, *, channels: Sequence[str], shows_it: bool) -> None:
+        if verdict.signal is None:
+            return
+        npz, (values, time_s) = io.BytesIO(), verdict.signal
+        # Unix time in a float is a tenth of a microsecond coarse, which would read as jitter at high rates.
+        np.savez(npz, values=values, channels=list(channels), time_s=(time_s - verdict.start_s).round(6))
+        self._run(
+            "INSERT INTO signals VALUES (NULL, ?, ?, ?, ?, ?)",
+            *(alert_id, verdict.start_s, shows_it, json.dumps(verdict.diagnosis.to_dict()), npz.getvalue()),
+        )
+
+    def signals(self, alert_id: str) -> list[Signal]:
+        rows = self._run("SELECT id, start_s, shows_it, diagnosis FROM signals WHERE alert = ? ORDER BY id", alert_id)
+        return [Signal(id_, start_s, bool(shows_it), json.loads(found)) for id_, start_s, shows_it, found in rows]
+
+    def signal_npz(self, signal_id: int) -> bytes | None:
+        return next((npz for [npz] in self._run("SELECT npz FROM signals WHERE id = ?", signal_id)), None)
+
+    def add_repair(self, robot: str, repair: Repair) -> None:
+        self._run("INSERT INTO repairs VALUES (?, ?, ?, ?)", robot, *repair)
+
+    def repairs(self, robot: str) -> list[Repair]:
+        return [Repair(*row) for row in self._run("SELECT at_s, joint, note FROM repairs WHERE robot = ?", robot)]
+
+    def post(self, route: str, notice: dict[str, Any]) -> None:
+        self._run("INSERT INTO outbox VALUES (NULL, ?, ?, ?)", route, json.dumps(notice), time.time())
+
+    def next_notice(self, route: str) -> tuple[int, dict[str, Any]] | None:
+        rows = self._run("SELECT id, notice FROM outbox WHERE route = ? ORDER BY id LIMIT 1", route)
+        return (rows[0][0], json.loads(rows[0][1])) if rows else None
+
+    def delivered(self, number: int) -> None:
+        self._run("DELETE FROM outbox WHERE id = ?", number)
+
+    def undelivered(self, route: str) -> int:
+        return self._run("SELECT count(*) FROM outbox WHERE route = ?", route)[0][0]
+
+    def mark_file(self, robot: str, name: str, mark: FileMark) -> None:
+        self._run("REPLACE INTO files VALUES (?, ?, ?, ?, ?)", robot, name, *mark)
+
+    def file_marks(self, robot: str) -> dict[str, FileMark]:
+        rows = self._run("SELECT name, head, origin_s, done FROM files WHERE robot = ?", robot)
+        return {name: FileMark(*mark) for name, *mark in rows}
+
+    def forget_files(self, robot: str, names: Collection[str]) -> None:
+        for name in names:
+            self._run("DELETE FROM files WHERE robot = ? AND name = ?", robot, name)
+
+    def prune(self, *, keep_days: float, now_s: float) -> None:
+        """A little at a time, so that no verdict waits. Open and confirmed alerts stay, and so do repairs."""
+        before_s, verdicts_before_s = (now_s - days * _DAY_S for days in (keep_days, min(keep_days, _VERDICT_DAYS)))
+        with self.transaction(durable=False):
+            for table, key, old_s in (
+                ("verdicts", "rowid", verdicts_before_s),
+                ("hours", "robot, hour_s, joint", before_s),
+            ):
+                old = f"SELECT {key} FROM {table} WHERE stored_s < ? LIMIT {_PRUNED_AT_ONCE}"
+                self._run(f"DELETE FROM {table} WHERE ({key}) IN ({old})", old_s)
+            self._run("DELETE FROM alerts WHERE cleared_s < ? AND review IS NOT 'confirmed'", before_s)
+            self._run("DELETE FROM outbox WHERE stored_s < ?", before_s)
+            self._run(
+                "DELETE FROM signals WHERE id IN (SELECT id FROM ("
+                "SELECT signals.id, sum(length(npz)) OVER (ORDER BY signals.id DESC) AS bytes "
+                "FROM signals JOIN alerts ON alerts.id = alert WHERE review IS NOT 'confirmed') WHERE bytes > ?)",
+                _SIGNAL_BYTES,
+            )

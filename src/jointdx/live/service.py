@@ -1,0 +1,111 @@
+"""The threads of a running watch: one per source, one that judges, and one per route for alerts."""
+
+import threading
+from collections import defaultdict
+from collections.abc import Callable
+from contextlib import ExitStack, closing
+from dataclasses import replace
+from functools import partial
+from typing import Self
+
+from jointdx.live.addresses import Address
+from jointdx.live.alerts import Alert
+from jointdx.live.delivery import couriers
+from jointdx.live.fleet import Fleet, Folder, Mqtt, OpcUa, Replay, Rtde
+from jointdx.live.history import History, sole_use
+from jointdx.live.inbox import CAPACITY_BYTES, Inbox
+from jointdx.live.inlet import Inlet
+from jointdx.live.ledger import Ledger
+from jointdx.live.monitor import Monitor
+from jointdx.live.periods import Verdict
+from jointdx.live.sources.folder import follow_folder
+from jointdx.live.sources.replay import replay
+from jointdx.live.sources.rtde import listen_to_controller
+from jointdx.live.standing import Standing, standings
+
+_JOIN_S = 15.0
+
+
+class Service:
+    """Runs inside a ``with`` block. If one of its threads fails they all stop, and the block's end raises the error.
+
+    A service that is half alive would go on showing its robots as healthy.
+    """
+
+    def __init__(
+        self,
+        fleet: Fleet,
+        *,
+        on_verdict: Callable[[Verdict], None] = lambda _: None,
+        on_alert: Callable[[Alert], None] = lambda _: None,
+        inbox_bytes: int = CAPACITY_BYTES,
+    ) -> None:
+        self.fleet, self._on_verdict, self._on_alert = fleet, on_verdict, on_alert
+        self.inbox = Inbox(inbox_bytes)
+        self.stopping = self.inbox.closed
+        self.couriers = couriers(fleet)
+        self._failures: list[Exception] = []
+
+    def __enter__(self) -> Self:
+        with ExitStack() as stack:
+            stack.enter_context(sole_use(self.fleet.history))
+            # The monitor has a connection of its own, so that no verdict waits for a page.
+            self.history, own = (stack.enter_context(closing(History(self.fleet.history))) for _ in range(2))
+            ledger = Ledger(own, routes=[courier.route for courier in self.couriers], on_alert=self._on_alert)
+            self.monitor = Monitor(self.fleet, self.inbox, ledger, on_verdict=self._on_verdict)
+            jobs = [self.monitor.run, *self._listeners()]
+            jobs += [partial(courier.run, self.history, self.stopping) for courier in self.couriers]
+            for job in jobs:
+                thread = threading.Thread(target=self._run, args=[job], daemon=True)
+                thread.start()
+                stack.callback(thread.join, _JOIN_S)
+            self._resources = stack.pop_all()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.inbox.close()
+        self._resources.close()
+        if self._failures:
+            raise self._failures[0]
+
+    def standings(self) -> list[Standing]:
+        return standings(self.monitor.watchers.values(), self.history.open_alerts())
+
+    @property
+    def finished(self) -> bool:
+        """Every source was a replay that has ended, and every alert is delivered or was tried."""
+        return all(watcher.inlet.finished for watcher in self.monitor.watchers.values()) and all(
+            courier.failures > 2 or not self.history.undelivered(courier.route) for courier in self.couriers
+        )
+
+    def _run(self, job: Callable[[], None]) -> None:
+        try:
+            job()
+        except Exception as error:
+            self._failures.append(error)
+            self.inbox.close()
+
+    def _listeners(self) -> list[Callable[[], None]]:
+        jobs: list[Callable[[], None]] = []
+        brokers: dict[Address, list[tuple[Inlet, Mqtt]]] = defaultdict(list)
+        for watcher in self.monitor.watchers.values():
+            inlet = watcher.inlet
+            match source := watcher.robot.source:
+                case Rtde():
+                    jobs.append(partial(listen_to_controller, inlet, source))
+                case Folder():
+                    jobs.append(partial(follow_folder, inlet, source, self.history))
+                case Replay():
+                    jobs.append(partial(replay, inlet, source))
+                case Mqtt():
+                    inlet.trouble = f"{source.address.server} hasn't answered yet."
+                    brokers[replace(source.address, path="")].append((inlet, source))
+                case OpcUa():
+                    from jointdx.live.sources.opcua import Subscriber
+
+                    jobs.append(Subscriber(inlet, source).run)
+        for broker, robots in brokers.items():
+            from jointdx.live.sources.mqtt import listen_to_broker
+
+            jobs.append(partial(listen_to_broker, broker, robots, self.stopping))
+        return jobs

@@ -1,0 +1,98 @@
+"""A folder that a logger writes to. A file is read once it has stopped changing, and each row is judged once."""
+
+import math
+import time
+import zlib
+from contextlib import suppress
+from itertools import chain
+from pathlib import Path
+from typing import NamedTuple
+
+from jointdx.data.entry import Entry
+from jointdx.errors import InputError
+from jointdx.io.formats import SUFFIXES
+from jointdx.live.fleet import Folder
+from jointdx.live.history import FileMark, History
+from jointdx.live.inlet import Inlet
+from jointdx.live.sources.recordings import end_and_wait, open_recording, pieces
+from jointdx.recording import Block
+
+_PIECE_S = 10.0
+_HEAD_ROWS = 15
+_YEAR_2000_S = 946_684_800
+_DAY_S = 86_400
+
+
+class _File(NamedTuple):
+    changed_s: float
+    size: int
+    path: Path
+
+    @property
+    def version(self) -> str:
+        return f"{self.size} {self.changed_s}"
+
+
+def follow_folder(inlet: Inlet, source: Folder, history: History) -> None:
+    marks = history.file_marks(inlet.robot.name)
+    # Settling is timed here, since a share's clock may differ from ours.
+    seen_s: dict[_File, float] = {}
+    while not inlet.stopping.wait(min(max(source.settle_s / 2, 0.05), 2)):
+        try:
+            files = _files_in(source.path)
+        except OSError as error:
+            inlet.report(f"{source.path} can't be listed ({error.strerror}). Check that it is there.")
+            continue
+        inlet.report(None)
+        # A share that isn't mounted looks like an empty folder, and its files must not be judged again.
+        if files and (gone := marks.keys() - files.keys()):
+            history.forget_files(inlet.robot.name, gone)
+            marks = {name: mark for name, mark in marks.items() if name in files}
+        new = sorted(
+            (file, name) for name, file in files.items() if name not in marks or marks[name].done != file.version
+        )
+        now_s = time.monotonic()
+        seen_s = {file: seen_s.get(file, now_s) for file, _ in new}
+        for file, name in new:
+            if now_s - seen_s[file] >= source.settle_s and not inlet.stopping.is_set():
+                marks[name] = _read(file, name, marks.get(name), inlet, source, history)
+
+
+def _files_in(folder: Path) -> dict[str, _File]:
+    files = {}
+    for path in folder.iterdir():
+        if path.suffix.lower() in SUFFIXES and not path.name.startswith((".", "~$")):
+            with suppress(FileNotFoundError):  # The logger may be renaming it.
+                status = path.stat()
+                if status.st_size:
+                    files[path.name.encode(errors="backslashreplace").decode()] = _File(
+                        status.st_mtime, status.st_size, path
+                    )
+    return files
+
+
+def _read(file: _File, name: str, mark: FileMark | None, inlet: Inlet, source: Folder, history: History) -> FileMark:
+    mark = mark or FileMark(-1, 0.0, None)
+    try:
+        stream = open_recording(Entry(file.path, name, sample_rate=source.sample_rate), inlet)
+        clock, blocks = stream.known_clock(), pieces(stream, piece_s=_PIECE_S)
+        first, own_s = next(blocks), stream.timings[0].origin_s
+        head = zlib.crc32(first.values[:, :_HEAD_ROWS].tobytes() + str(own_s).encode())
+        # A file that grew, or that a crash interrupted, goes on after the last row that was judged.
+        judged_s = inlet.latest_s if head == mark.head else -math.inf
+        if head != mark.head:
+            dated_s = own_s if own_s and _YEAR_2000_S < own_s < time.time() + _DAY_S else file.changed_s
+            mark = FileMark(head, inlet.next_start_s(min(dated_s, time.time()), clock), None)
+            history.mark_file(inlet.robot.name, name, mark)
+        for values, time_s in chain([first], blocks):
+            if inlet.stopping.is_set():
+                break
+            block = Block(values, mark.origin_s + time_s)
+            if (new := block.time_s > judged_s).any():
+                inlet.take(block.part(int(new.argmax()), None), clock, wait=True)
+    except InputError as error:
+        inlet.refuse(str(error))
+    if end_and_wait(inlet):
+        mark = mark._replace(done=file.version)
+        history.mark_file(inlet.robot.name, name, mark)
+    return mark

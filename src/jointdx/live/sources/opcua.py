@@ -1,0 +1,128 @@
+"""An OPC UA server, through a subscription to the nodes that the robot file names. Nothing is written to it."""
+
+import asyncio
+import logging
+import math
+import time
+from contextlib import suppress
+from datetime import UTC
+
+from asyncua import Client, Node, ua
+from asyncua.common.subscription import DataChangeNotif
+
+from jointdx.errors import InputError
+from jointdx.live.fleet import OpcUa
+from jointdx.live.inlet import Inlet
+from jointdx.live.sources.layout import layout_of
+from jointdx.live.sources.rows import RowBuilder
+
+_PUBLISH_S = 0.1
+_QUEUED_S = 10.0
+_TIMEOUT_S = 10.0
+_RETRY_S = 1.0
+_OVERFLOW_BITS = 0x480
+
+# It would log a traceback at every lost connection, which the inlet reports in a sentence.
+logging.getLogger("asyncua").addHandler(logging.NullHandler())
+
+
+class Subscriber:
+    def __init__(self, inlet: Inlet, source: OpcUa) -> None:
+        """Raises :class:`jointdx.InputError` if the robot file's nodes don't fit the model."""
+        self._inlet, self._source = inlet, source
+        nodes = inlet.robot.model.card.robot.nodes
+        self._layout = layout_of(list(nodes), sample_rate=source.sample_rate, robot=inlet.robot)
+        self._nodes = [_node_id(nodes[name], name) for name in self._layout.names]
+        self._rows = RowBuilder(len(self._nodes), sample_rate=source.sample_rate)
+
+    def run(self) -> None:
+        inlet = self._inlet
+        while True:
+            try:
+                asyncio.run(self._listen())
+            except InputError as error:
+                inlet.report(None)
+                inlet.refuse(str(error))
+            except Exception as error:  # The library raises every kind.
+                cause = getattr(error, "strerror", None) or type(error).__name__
+                inlet.report(f"{self._source.address.server} can't be heard ({cause}). Check the server and the login.")
+            inlet.end()
+            if inlet.stopping.wait(_RETRY_S):
+                return
+
+    async def _listen(self) -> None:
+        address, inlet = self._source.address, self._inlet
+        client = Client(f"{address.server}/{address.path}", timeout=_TIMEOUT_S, watchdog_intervall=_TIMEOUT_S)
+        client.application_uri = "urn:jointdx"
+        if address.user and address.password:
+            client.set_user(address.user)
+            client.set_password(address.password)
+        await client.set_security_string(self._source.security)
+        self._rows = RowBuilder(len(self._nodes), sample_rate=self._source.sample_rate)
+        await client.connect()
+        try:
+            subscription = await client.create_subscription(1000 * _PUBLISH_S, self)
+            answers = await subscription.create_monitored_items(map(self._request, range(len(self._nodes))))
+            for name, node, answer in zip(self._layout.names, self._nodes, answers, strict=True):
+                if isinstance(answer, ua.StatusCode):
+                    raise InputError(
+                        f"{inlet.robot.name} can't be judged: the server refuses {node.to_string()}, the node of "
+                        f"{name} ({answer.name}). Correct it in the robot file."
+                    )
+            inlet.report(None)
+            while not inlet.stopping.is_set():
+                await asyncio.sleep(_PUBLISH_S / 2)
+                self._hand_over()
+                await client.check_connection()
+        finally:
+            with suppress(Exception):  # The server may be gone.
+                await client.disconnect()
+
+    def _request(self, row: int) -> ua.MonitoredItemCreateRequest:
+        sample_rate = self._source.sample_rate
+        return ua.MonitoredItemCreateRequest(
+            ua.ReadValueId(self._nodes[row], ua.UInt32(ua.AttributeIds.Value)),
+            ua.MonitoringMode.Reporting,
+            ua.MonitoringParameters(
+                ClientHandle=ua.UInt32(row + 1),
+                SamplingInterval=ua.Double(1000 / sample_rate),
+                # By default a value that stays the same isn't reported, and an arm at rest would be silent.
+                Filter=ua.DataChangeFilter(ua.DataChangeTrigger.StatusValueTimestamp),
+                # By default only the last value of each publishing interval is kept.
+                QueueSize=ua.UInt32(math.ceil(_QUEUED_S * sample_rate)),
+                DiscardOldest=True,
+            ),
+        )
+
+    def datachange_notification(self, _node: Node, value: object, data: DataChangeNotif) -> None:
+        inlet, row, reading = self._inlet, data.monitored_item.ClientHandle - 1, data.monitored_item.Value
+        name, status = self._layout.names[row], reading.StatusCode or ua.StatusCode()
+        # A bad value often has no source stamp, and must still end the good one before it.
+        stamp = reading.SourceTimestamp or (None if status.is_good() else reading.ServerTimestamp)
+        if stamp is None:
+            return inlet.drop("malformed", f"{name} has no source timestamp. Have the server give one")
+        if not (status.is_good() and isinstance(value, int | float)):
+            inlet.drop("malformed", f"{name} is not one number of good quality ({status.name})")
+            value = math.nan
+        stamp_s, lost = stamp.replace(tzinfo=UTC).timestamp(), status.value & _OVERFLOW_BITS == _OVERFLOW_BITS
+        if lost:
+            inlet.drop("late", f"the server's queue for {name} overflowed. Allow longer queues there")
+        if inlet.believes(stamp_s) and not self._rows.add(row, stamp_s, float(value), after_loss=lost):
+            inlet.drop("late", f"a value of {name} came after its row was judged")
+        return None
+
+    def _hand_over(self) -> None:
+        if block := self._rows.take(time.monotonic()):
+            if (new := block.time_s > self._inlet.latest_s).any():
+                self._inlet.take(self._layout.arrange(block.part(int(new.argmax()), None)), self._layout.clock)
+            else:
+                self._inlet.drop("late", "its values are no newer than those before. Check the server's clock")
+
+
+def _node_id(text: str, name: str) -> ua.NodeId:
+    try:
+        return ua.NodeId.from_string(text)
+    except ua.UaError:
+        raise InputError(
+            f'The robot file gives {name} the node {text!r}. Write it like "ns=2;s=Axis1.Current".'
+        ) from None

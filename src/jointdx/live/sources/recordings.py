@@ -1,0 +1,39 @@
+"""A recording as a source: what a replay and a folder share."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from jointdx.data.entry import Entry
+from jointdx.io.stream import Stream
+from jointdx.live.inlet import Inlet
+from jointdx.live.sources.layout import require_fit
+from jointdx.recording import Block
+
+
+def open_recording(entry: Entry, inlet: Inlet) -> Stream:
+    model = inlet.robot.model
+    stream = entry.open(model.card.robot, wanted=model.channels)
+    require_fit(stream, inlet.robot)
+    return stream
+
+
+def pieces(stream: Stream, *, piece_s: float) -> Iterator[Block]:
+    """No piece is empty, and every row has a stamp."""
+    rows = max(1, round(piece_s * stream.known_clock().sample_rate))
+    for block in stream.blocks:
+        if not (stamped := np.isfinite(block.time_s)).all():
+            block = Block(block.values[:, stamped], block.time_s[stamped])
+        for start in range(0, len(block.time_s), rows):
+            yield block.part(start, start + rows)
+
+
+def end_and_wait(inlet: Inlet) -> bool:
+    """End the recording. False if the service stops before all of it is judged."""
+    if inlet.stopping.is_set():
+        return False
+    judged = inlet.end()
+    while not judged.wait(0.1):
+        if inlet.stopping.is_set():
+            return False
+    return True

@@ -1,0 +1,141 @@
+"""One robot's rows become verdicts, and its verdicts alerts. Each step is stored whole or not at all."""
+
+import math
+import time
+from collections import Counter, deque
+from dataclasses import dataclass
+
+from jointdx.diagnosis import Diagnosis
+from jointdx.live.alerts import Alert
+from jointdx.live.episodes import Episodes, Turn
+from jointdx.live.fleet import Watched
+from jointdx.live.history import Repair
+from jointdx.live.inbox import Arrival, Ended, Inbox, Refused, Rows
+from jointdx.live.inlet import Inlet
+from jointdx.live.ledger import Ledger
+from jointdx.live.periods import Periods, Verdict, period_of
+
+_PERIODS_BEFORE, _PERIODS_AFTER = 2, 2
+_OVERDUE_PERIODS = 3
+
+
+@dataclass
+class _Filling:
+    """An alert that is still owed the signal that follows it."""
+
+    alert: Alert
+    periods: int = _PERIODS_AFTER
+
+
+class Watcher:
+    def __init__(self, robot: Watched, inbox: Inbox, ledger: Ledger) -> None:
+        self.robot, self._ledger, self._history = robot, ledger, ledger.history
+        self._until_s, episodes = self._history.robot(robot.name)
+        self.inlet = Inlet(robot, inbox, latest_s=-math.inf if self._until_s is None else self._until_s)
+        self._periods, self._episodes = Periods(robot), Episodes(robot, episodes)
+        self._before: deque[Verdict] = deque(maxlen=_PERIODS_BEFORE)
+        self._filling: list[_Filling] = []
+        self._started_s = self._due_from_s = time.monotonic()
+        self.latest: Verdict | None = None
+        self.last_judged: Verdict | None = None
+        """The latest verdict on a robot in motion that could be judged."""
+        self.statuses: Counter[str] = Counter()
+
+    def receive(self, arrival: Arrival) -> list[Verdict]:
+        match arrival:
+            case Rows(block, clock, _):
+                verdicts = self._periods.push(block, clock)
+            case Refused(reason, at_s):
+                verdicts = [self._refusal(reason, at_s)]
+            case Ended():
+                verdicts = self._periods.finish()
+        return [self._record(verdict) for verdict in verdicts]
+
+    def tick(self) -> list[Verdict]:
+        """What follows from time passing: silence, and rows that come too slowly to make a verdict."""
+        inlet, name, now_s = self.inlet, self.robot.name, time.monotonic()
+        quiet_s = now_s - (inlet.heard_s or self._started_s)
+        is_silent, was_silent = quiet_s > self.robot.silent_s, self._ledger.is_open(name, "silent")
+        if inlet.finished or is_silent:
+            self._due_from_s = now_s
+        if is_silent and not was_silent and not inlet.finished:
+            why = inlet.trouble or inlet.last_drop or "Check the robot, its logger and the network."
+            with self._ledger.transaction():
+                message = f"{name} has sent nothing usable for {quiet_s:.0f} s. {why}"
+                self._ledger.open(self.robot, "silent", message=message, since_s=time.time() - quiet_s)
+        elif was_silent and not is_silent and inlet.heard_s:
+            with self._ledger.transaction():
+                self._ledger.clear(name, "silent", why=f"{name} is heard again.")
+        # Had it gone quiet, that would be silence.
+        if (inlet.heard_s or 0) - self._due_from_s > self.robot.silent_s + _OVERDUE_PERIODS * period_of(self.robot):
+            reason = (
+                f"{name} can't be judged: its samples come far more slowly than their stamps say. Check the source."
+            )
+            return [self._record(self._refusal(reason, inlet.now_s()))]
+        return []
+
+    def repair(self, joint: str | None, note: str) -> None:
+        """Ends the joint's alert and starts a new baseline. None is the whole robot."""
+        name = self.robot.name
+        self._episodes.repair(joint)
+        self._before.clear()
+        self._filling.clear()
+        with self._ledger.transaction():
+            self._history.add_repair(name, Repair(time.time(), joint, note))
+            for alert in self._ledger.open_alerts(name):
+                if alert.kind == "change" and (joint is None or alert.joint in (joint, None)):
+                    self._ledger.clear(name, "change", alert.joint, why=f"{name}: {joint or 'it'} was repaired.")
+            self._save()
+
+    def _refusal(self, reason: str, at_s: float) -> Verdict:
+        name = self.robot.name
+        return Verdict(name, at_s, at_s, Diagnosis(name, "cannot_judge", reason=reason))
+
+    def _record(self, verdict: Verdict) -> Verdict:
+        verdict, turns = self._episodes.add(verdict)
+        if verdict.signal:
+            self._until_s = float(verdict.signal.time_s[-1])
+        with self._ledger.transaction(durable=bool(turns)):
+            self._history.add_verdict(verdict)
+            for filling in self._filling:
+                self._keep_signal(filling.alert, verdict)
+                filling.periods -= 1
+            self._filling = [filling for filling in self._filling if filling.periods]
+            for turn in turns:
+                self._apply(turn, verdict)
+            self._save()
+        self._before.append(verdict)
+        self._due_from_s, self.latest = time.monotonic(), verdict
+        if verdict.diagnosis.status != "cannot_judge":
+            self.last_judged = verdict
+        self.statuses[verdict.status] += 1
+        return verdict
+
+    def _apply(self, turn: Turn, verdict: Verdict) -> None:
+        name, found = self.robot.name, verdict.diagnosis
+        subject = f"{name} {turn.joint}" if turn.joint else name
+        if not turn.raised:
+            again = "can be judged again" if turn.kind == "unjudged" else "runs normally again"
+            self._ledger.clear(name, turn.kind, turn.joint, why=f"{subject} {again}.")
+        elif not self._ledger.is_open(name, turn.kind, turn.joint):
+            faults = [fault.fault for fault in found.faults if fault.joint == turn.joint and found.status == "fault"]
+            label = "+".join(f"{turn.joint}:{fault}" if turn.joint else fault for fault in sorted(faults)) or None
+            if faults:
+                message = f"{subject} shows {' and '.join(faults)}, and it lasts. Have it inspected."
+            elif turn.joint:
+                message = f"{subject} has moved away from its healthy behaviour, and it lasts. Have it inspected."
+            else:
+                message = found.reason or f"{subject} shows a fault, and it lasts. Have it inspected."
+            alert = self._ledger.open(
+                self.robot, turn.kind, turn.joint, label=label, message=message, since_s=turn.since_s
+            )
+            for period in *self._before, verdict:
+                self._keep_signal(alert, period)
+            self._filling.append(_Filling(alert))
+
+    def _keep_signal(self, alert: Alert, verdict: Verdict) -> None:
+        shows_it = alert.kind == "change" and alert.joint in verdict.diagnosis.abnormal_joints
+        self._history.add_signal(alert.id, verdict, channels=self.robot.model.channels, shows_it=shows_it)
+
+    def _save(self) -> None:
+        self._history.save_robot(self.robot.name, until_s=self._until_s, episodes=self._episodes.to_dict())

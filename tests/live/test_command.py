@@ -1,0 +1,52 @@
+import json
+import subprocess
+import sys
+from contextlib import closing, contextmanager
+
+import httpx
+
+from jointdx.live.history import History
+from tests.live.servers import until
+from tests.live.watching import PERIOD_S, told
+
+
+@contextmanager
+def started(folder, *arguments):
+    command = [sys.executable, "-m", "jointdx", *map(str, arguments)]
+    with subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+def test_after_a_kill_no_alert_is_lost_and_none_is_raised_twice(model_file, episode, hook, tmp_path):
+    (tmp_path / "logs").mkdir()
+    episode.to_parquet(tmp_path / "logs" / "shift.parquet")
+    (tmp_path / "fleet.toml").write_text(
+        f"[alerts]\nwebhook = '{hook.url}'\n[robots.arm]\nmodel = '{model_file}'\nfolder = 'logs'\n"
+        f"period_s = {PERIOD_S}\nlasting_s = 0\nsettle_s = 0"
+    )
+    hook.stop()
+    with started(tmp_path, "watch", "fleet.toml", "--port", 0) as first:
+        assert "raised: arm j2 shows crack" in first.stdout.readline()
+        first.kill()
+    hook.start()
+    with started(tmp_path, "watch", "fleet.toml", "--port", 0) as second:
+        url = second.stderr.readline().split()[-1]
+        until(lambda: len(hook.notices) >= 2)
+        assert "jointdx_open_alert{" not in httpx.get(f"{url}/metrics", timeout=60).text
+        second.terminate()
+        assert second.wait() == 0
+    assert told(hook.notices) == [("raised", "change", "j2"), ("cleared", "change", "j2")]
+    with closing(History(tmp_path / "history.sqlite")) as history:
+        assert (len(history.alerts_of("arm", at_most=9)), len(history.verdicts("arm", at_most=99))) == (1, 11)
+
+
+def test_one_flag_replays_a_recording_and_leaves_nothing_behind(model_file, episode_file, tmp_path):
+    flags = ["--replay", episode_file, "--speed", 0, "--port", 0, "--json", "--exit-at-end"]
+    with started(tmp_path, "watch", model_file, *flags) as process:
+        lines = [json.loads(line) for line in process.stdout]
+        assert process.wait() == 0
+    assert [(line["robot"], line["status"]) for line in lines] == [("arm", s) for s in ("fault", "fault", "healthy")]
+    assert not list(tmp_path.iterdir())

@@ -1,0 +1,49 @@
+import numpy as np
+import pytest
+
+from jointdx.io.clock import even_clock
+from jointdx.live.fleet import Replay, Watched
+from jointdx.live.periods import Periods, period_of
+from jointdx.recording import Block
+from tests.live.watching import AN_HOUR_AGO, PERIOD_S, assert_as_diagnosed
+from tests.signals import RATE, in_a_row, robot_frame
+
+
+def judged(model, frame, *, rows, rate=RATE):
+    periods = Periods(Watched("arm", model, Replay([]), PERIOD_S))
+    block = Block(frame[model.channels].to_numpy().T, AN_HOUR_AGO + frame["time"].to_numpy())
+    parts = [block.part(start, start + rows) for start in range(0, len(frame), rows)]
+    return [verdict for part in parts for verdict in periods.push(part, even_clock(rate))] + periods.finish()
+
+
+@pytest.mark.parametrize("rows", [1, 37, 1024, 100_000])
+def test_the_block_size_changes_no_verdict_even_with_gaps_and_missing_values(model, episode, tmp_path, rows):
+    frame = episode.drop(index=[*range(700, 720), *range(2900, 2903)])
+    frame.loc[5000, "j1.current"] = np.nan
+    frame.to_csv(tmp_path / "gaps.csv", index=False)
+    assert_as_diagnosed(judged(model, frame, rows=rows), model, tmp_path / "gaps.csv", periods=11)
+
+
+def test_a_faster_source_is_resampled_as_a_file_is(model, tmp_path):
+    frame = robot_frame("healthy", samples=4096, rate=800)
+    frame.iloc[2048:, 1:] = robot_frame("j2:crack", samples=2048, rate=800).iloc[:, 1:].to_numpy()
+    frame.iloc[:, 1:] = (frame.iloc[:, 1:] - [3, 0, 3, 0]) * 1.45 + [3, 0, 3, 0]  # The filter takes half the noise.
+    frame.to_csv(tmp_path / "fast.csv", index=False)
+    assert_as_diagnosed(judged(model, frame, rows=333, rate=800), model, tmp_path / "fast.csv", periods=2)
+
+
+def test_the_last_row_of_a_period_brings_its_verdict(model):
+    frame = in_a_row(("healthy", PERIOD_S))
+    periods = Periods(Watched("arm", model, Replay([]), PERIOD_S))
+    block = Block(frame[model.channels].to_numpy().T, frame["time"].to_numpy())
+    assert periods.push(block.part(0, -1), even_clock(RATE)) == []
+    assert [verdict.status for verdict in periods.push(block.part(-1, None), even_clock(RATE))] == ["healthy"]
+
+
+def test_a_few_rows_left_over_get_no_verdict_but_a_run_that_short_cannot_be_judged(model):
+    assert [v.status for v in judged(model, in_a_row(("healthy", PERIOD_S + 0.05)), rows=99)] == ["healthy"]
+    assert [v.status for v in judged(model, in_a_row(("healthy", 0.05)), rows=99)] == ["cannot_judge"]
+
+
+def test_the_usual_period_is_whole_windows_of_about_ten_seconds(model):
+    assert period_of(Watched("arm", model, Replay([]))) == pytest.approx(8 * 512 / RATE)
