@@ -1,3 +1,5 @@
+import os
+
 import pytest
 
 import jointdx
@@ -54,3 +56,13 @@ def test_a_file_that_has_not_settled_is_not_read_and_the_wait_is_silence(model_f
     with watching(model_file, tmp_path, folder="logs", settle_s=600, silent_s=2.2) as service:
         until(lambda: service.notices)
         assert (state_of(service), service.verdicts) == ("silent", [])
+
+
+def test_a_file_ends_when_it_was_written_unless_its_clock_gives_a_date(model_file, logs, tmp_path):
+    frame = robot_frame("healthy", samples=800)
+    hand_over(frame, logs / "a.csv")
+    os.utime(logs / "a.csv", (1.5e9, 1.5e9))
+    hand_over(frame.assign(time=frame["time"] + 1.6e9), logs / "b.csv")
+    with watching(model_file, tmp_path, folder="logs", settle_s=0) as service:
+        until(lambda: len(service.verdicts) == 2)
+    assert [verdict.start_s for verdict in service.verdicts] == pytest.approx([1.5e9 - 2, 1.6e9], abs=0.01)

@@ -20,7 +20,7 @@ def subscribed(service):
 def test_messages_get_the_verdicts_of_diagnose(
     model, model_file, episode, episode_file, broker, tmp_path, rows, packed
 ):
-    shuffled = episode[list(reversed(episode.columns))].assign(**{"j3.current": 1.0})
+    shuffled = episode[list(reversed(episode.columns))].assign(**{"j3.current": 1.0, "time_ms": 0.0})
     with watching(model_file, tmp_path, mqtt=broker.url(TOPIC)) as service:
         subscribed(service)
         broker.publish(TOPIC, messages(shuffled, rows=rows, packed=packed))

@@ -43,7 +43,7 @@ def _watch_demo(out: Path | None, port: int) -> None:
     with open_door(host=LOOPBACK, port=port) as door, tempfile.TemporaryDirectory() as scratch:
         with reporting():
             fleet = demo_fleet(out or Path(scratch))
-        say(f"The robots are simulated, and {FAILING} gets {FAULT} within a minute. Stop with Ctrl-C.")
+        say(f"The robots are simulated, in fast time. {FAILING} gets {FAULT} within a minute. Stop with Ctrl-C.")
         run_watch(fleet, door)
 
 

@@ -6,7 +6,9 @@ import signal
 import sqlite3
 from contextlib import suppress
 
-from jointdx.cli.terminal import printable, say
+import typer
+
+from jointdx.cli.terminal import SOME_UNREAD, printable, say
 from jointdx.errors import InputError
 from jointdx.live.alerts import Alert
 from jointdx.live.dashboard.server import Door, serving
@@ -44,3 +46,5 @@ def run_watch(fleet: Fleet, door: Door, *, as_json: bool = False, exit_at_end: b
                     pass
     except sqlite3.Error as error:
         raise InputError(f"{fleet.history} can't be used ({error}). Check its disk, and start again.") from None
+    if exit_at_end and any(watcher.inlet.dropped["unusable"] for watcher in service.monitor.watchers.values()):
+        raise typer.Exit(SOME_UNREAD)

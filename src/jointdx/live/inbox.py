@@ -46,12 +46,12 @@ class Inbox:
         self.closed = threading.Event()
 
     def put(self, robot: str, arrival: Arrival, *, wait: bool = False) -> bool:
-        """False if there is no room."""
+        """False if there is no room. There is always room for an end, of which a source has one a second at most."""
         with self._changed:
             if wait:
                 room = min(_PATIENT_BYTES, self._capacity_bytes)
                 self._changed.wait_for(lambda: self.bytes < room or self.closed.is_set())
-            elif self.bytes + _size(arrival) > self._capacity_bytes:
+            elif self.bytes + _size(arrival) > self._capacity_bytes and not isinstance(arrival, Ended):
                 return False
             self._waiting.append((robot, arrival))
             self.bytes += _size(arrival)

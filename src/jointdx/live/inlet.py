@@ -66,14 +66,14 @@ class Inlet:
     def end(self) -> threading.Event:
         """No more rows follow these. The event is set once they are judged and stored."""
         ended = Ended(threading.Event())
-        self._inbox.put(self.robot.name, ended, wait=True)
+        self._inbox.put(self.robot.name, ended)
         return ended.judged
 
-    def refuse(self, reason: str) -> None:
-        """The robot is heard, and can't be judged. A flood of such messages gives a verdict now and then."""
+    def refuse(self, reason: str, *, is_file: bool = False) -> None:
+        """The robot is heard, and can't be judged. Each file gets a verdict, and a flood of messages a few."""
         self.heard_s = time.monotonic()
         self.drop("unusable", reason)
-        if self.heard_s - self._refused_s >= min(self.robot.period_s or math.inf, _REFUSE_EVERY_S):
+        if is_file or self.heard_s - self._refused_s >= min(self.robot.period_s or math.inf, _REFUSE_EVERY_S):
             self._refused_s = self.heard_s
             self._inbox.put(self.robot.name, Refused(reason, self.now_s()))
 

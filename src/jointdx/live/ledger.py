@@ -1,6 +1,5 @@
 """The open alerts. An alert, and the notices of it that are owed, are stored in one transaction."""
 
-import time
 import uuid
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -39,20 +38,21 @@ class Ledger:
         *,
         message: str,
         since_s: float,
+        at_s: float,
         label: str | None = None,
     ) -> Alert:
         name, simulated = (robot.name, robot.model.card.simulated) if robot else (None, False)
         # A message may quote a file's name, in bytes that are no text.
         message = message.encode(errors="backslashreplace").decode()
-        alert = Alert(uuid.uuid4().hex, name, kind, joint, label, message, since_s, time.time(), simulated)
+        alert = Alert(uuid.uuid4().hex, name, kind, joint, label, message, since_s, at_s, simulated)
         self.history.add_alert(alert)
         self._open[name, kind, joint] = alert
         self._post(alert)
         return alert
 
-    def clear(self, robot: str | None, kind: Kind, joint: str | None = None, *, why: str) -> None:
+    def clear(self, robot: str | None, kind: Kind, joint: str | None = None, *, why: str, at_s: float) -> None:
         if alert := self._open.pop((robot, kind, joint), None):
-            alert = replace(alert, cleared_s=time.time(), cleared_by=why)
+            alert = replace(alert, cleared_s=at_s, cleared_by=why)
             self.history.clear_alert(alert)
             self._post(alert)
 

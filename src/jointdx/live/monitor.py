@@ -13,7 +13,7 @@ from jointdx.live.periods import Verdict
 from jointdx.live.watcher import Watcher
 
 _TICK_S = 0.2
-_PRUNE_EVERY_S = 30.0
+_PRUNE_EVERY_S = 5.0
 _OVERLOAD_CLEARS_S = 60.0
 
 
@@ -62,7 +62,7 @@ class Monitor:
             if not is_open:
                 message = "Samples come faster than they can be judged, and some are dropped. Watch fewer robots here."
                 with self._ledger.transaction():
-                    self._ledger.open(None, "overload", message=message, since_s=time.time())
+                    self._ledger.open(None, "overload", message=message, since_s=time.time(), at_s=time.time())
         elif is_open and time.monotonic() - self._overloaded_s > _OVERLOAD_CLEARS_S:
             with self._ledger.transaction():
-                self._ledger.clear(None, "overload", why="No samples are dropped any more.")
+                self._ledger.clear(None, "overload", why="No samples are dropped any more.", at_s=time.time())

@@ -62,10 +62,12 @@ class Watcher:
             why = inlet.trouble or inlet.last_drop or "Check the robot, its logger and the network."
             with self._ledger.transaction():
                 message = f"{name} has sent nothing usable for {quiet_s:.0f} s. {why}"
-                self._ledger.open(self.robot, "silent", message=message, since_s=time.time() - quiet_s)
+                self._ledger.open(
+                    self.robot, "silent", message=message, since_s=self._now_s - quiet_s, at_s=self._now_s
+                )
         elif was_silent and not is_silent and inlet.heard_s:
             with self._ledger.transaction():
-                self._ledger.clear(name, "silent", why=f"{name} is heard again.")
+                self._ledger.clear(name, "silent", why=f"{name} is heard again.", at_s=self._now_s)
         # Had it gone quiet, that would be silence.
         if (inlet.heard_s or 0) - self._due_from_s > self.robot.silent_s + _OVERDUE_PERIODS * period_of(self.robot):
             reason = (
@@ -81,11 +83,17 @@ class Watcher:
         self._before.clear()
         self._filling.clear()
         with self._ledger.transaction():
-            self._history.add_repair(name, Repair(time.time(), joint, note))
+            self._history.add_repair(name, Repair(self._now_s, joint, note))
             for alert in self._ledger.open_alerts(name):
                 if alert.kind == "change" and (joint is None or alert.joint in (joint, None)):
-                    self._ledger.clear(name, "change", alert.joint, why=f"{name}: {joint or 'it'} was repaired.")
+                    why = f"{name}: {joint or 'it'} was repaired."
+                    self._ledger.clear(name, "change", alert.joint, why=why, at_s=self._now_s)
             self._save()
+
+    @property
+    def _now_s(self) -> float:
+        """A fast replay runs ahead of our clock, and its alerts must not come before their cause."""
+        return max(time.time(), self._until_s or 0)
 
     def _refusal(self, reason: str, at_s: float) -> Verdict:
         name = self.robot.name
@@ -116,7 +124,7 @@ class Watcher:
         subject = f"{name} {turn.joint}" if turn.joint else name
         if not turn.raised:
             again = "can be judged again" if turn.kind == "unjudged" else "runs normally again"
-            self._ledger.clear(name, turn.kind, turn.joint, why=f"{subject} {again}.")
+            self._ledger.clear(name, turn.kind, turn.joint, why=f"{subject} {again}.", at_s=self._now_s)
         elif not self._ledger.is_open(name, turn.kind, turn.joint):
             faults = [fault.fault for fault in found.faults if fault.joint == turn.joint and found.status == "fault"]
             label = "+".join(f"{turn.joint}:{fault}" if turn.joint else fault for fault in sorted(faults)) or None
@@ -127,7 +135,7 @@ class Watcher:
             else:
                 message = found.reason or f"{subject} shows a fault, and it lasts. Have it inspected."
             alert = self._ledger.open(
-                self.robot, turn.kind, turn.joint, label=label, message=message, since_s=turn.since_s
+                self.robot, turn.kind, turn.joint, label=label, message=message, since_s=turn.since_s, at_s=self._now_s
             )
             for period in *self._before, verdict:
                 self._keep_signal(alert, period)

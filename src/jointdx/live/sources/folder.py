@@ -20,7 +20,6 @@ from jointdx.recording import Block
 _PIECE_S = 10.0
 _HEAD_ROWS = 15
 _YEAR_2000_S = 946_684_800
-_DAY_S = 86_400
 
 
 class _File(NamedTuple):
@@ -74,15 +73,17 @@ def _files_in(folder: Path) -> dict[str, _File]:
 def _read(file: _File, name: str, mark: FileMark | None, inlet: Inlet, source: Folder, history: History) -> FileMark:
     mark = mark or FileMark(-1, 0.0, None)
     try:
-        stream = open_recording(Entry(file.path, name, sample_rate=source.sample_rate), inlet)
+        entry = Entry(file.path, name, sample_rate=source.sample_rate)
+        stream = open_recording(entry, inlet)
         clock, blocks = stream.known_clock(), pieces(stream, piece_s=_PIECE_S)
         first, own_s = next(blocks), stream.timings[0].origin_s
         head = zlib.crc32(first.values[:, :_HEAD_ROWS].tobytes() + str(own_s).encode())
         # A file that grew, or that a crash interrupted, goes on after the last row that was judged.
         judged_s = inlet.latest_s if head == mark.head else -math.inf
         if head != mark.head:
-            dated_s = own_s if own_s and _YEAR_2000_S < own_s < time.time() + _DAY_S else file.changed_s
-            mark = FileMark(head, inlet.next_start_s(min(dated_s, time.time()), clock), None)
+            length_s = max(float(block.time_s[-1]) for block in pieces(open_recording(entry, inlet), piece_s=_PIECE_S))
+            dated_s = own_s if own_s and own_s > _YEAR_2000_S else file.changed_s - length_s
+            mark = FileMark(head, inlet.next_start_s(min(dated_s, time.time() - length_s), clock), None)
             history.mark_file(inlet.robot.name, name, mark)
         for values, time_s in chain([first], blocks):
             if inlet.stopping.is_set():
@@ -90,8 +91,10 @@ def _read(file: _File, name: str, mark: FileMark | None, inlet: Inlet, source: F
             block = Block(values, mark.origin_s + time_s)
             if (new := block.time_s > judged_s).any():
                 inlet.take(block.part(int(new.argmax()), None), clock, wait=True)
+        if mark.done and mark.origin_s + time_s[-1] < judged_s:
+            inlet.drop("late", f"{name} changed after a later file was judged. Write one file at a time")
     except InputError as error:
-        inlet.refuse(str(error))
+        inlet.refuse(str(error), is_file=True)
     if end_and_wait(inlet):
         mark = mark._replace(done=file.version)
         history.mark_file(inlet.robot.name, name, mark)

@@ -8,7 +8,10 @@ import numpy as np
 from jointdx.channels import derivable_errors
 from jointdx.errors import InputError
 from jointdx.io.clock import Clock
+from jointdx.io.columns import assign_columns
+from jointdx.io.formats import reading
 from jointdx.io.stream import Stream, arrangement, open_stream
+from jointdx.io.table import table_of_arrays
 from jointdx.live.fleet import Watched
 from jointdx.model.diagnosing import _mismatch
 from jointdx.recording import Block
@@ -29,6 +32,11 @@ def layout_of(names: Sequence[str], *, sample_rate: float, robot: Watched) -> La
     """Raises :class:`jointdx.InputError` if the model can't use these signals."""
     card = robot.model.card
     blank = dict.fromkeys(names, np.zeros(2))
+    with reading(robot.name):
+        [roles] = assign_columns([table_of_arrays(blank)], card.robot, name=robot.name).roles
+    # A source has its own clock, whatever else it sends.
+    for clock in roles.clocks:
+        del blank[clock.column]
     stream = open_stream(blank, name=robot.name, robot=card.robot, sample_rate=sample_rate, wanted=robot.model.channels)
     require_fit(stream, robot)
     derived = derivable_errors(stream.columns)

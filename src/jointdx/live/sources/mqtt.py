@@ -36,5 +36,7 @@ def listen_to_broker(broker: Address, robots: Sequence[tuple[Inlet, Mqtt]], stop
 
     client = broker_client(broker, on_state=on_state)
     client.on_subscribe, client.on_message = on_subscribe, on_message
+    # Otherwise one message could end the client's thread, and with it every robot on this broker.
+    client.suppress_exceptions = True
     with connected(client):
         stopping.wait()

@@ -5,10 +5,13 @@ from collections.abc import Iterator
 import numpy as np
 
 from jointdx.data.entry import Entry
+from jointdx.errors import InputError
 from jointdx.io.stream import Stream
 from jointdx.live.inlet import Inlet
 from jointdx.live.sources.layout import require_fit
 from jointdx.recording import Block
+
+_LONGEST_S = 366 * 86_400
 
 
 def open_recording(entry: Entry, inlet: Inlet) -> Stream:
@@ -24,6 +27,8 @@ def pieces(stream: Stream, *, piece_s: float) -> Iterator[Block]:
     for block in stream.blocks:
         if not (stamped := np.isfinite(block.time_s)).all():
             block = Block(block.values[:, stamped], block.time_s[stamped])
+        if (block.time_s > _LONGEST_S).any():
+            raise InputError(f"{stream.name} has a clock that spans over a year. Correct its stamps.")
         for start in range(0, len(block.time_s), rows):
             yield block.part(start, start + rows)
 

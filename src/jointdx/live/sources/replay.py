@@ -19,7 +19,7 @@ def replay(inlet: Inlet, source: Replay) -> None:
         try:
             _play(entry, inlet, source.speed)
         except InputError as error:
-            inlet.refuse(str(error))
+            inlet.refuse(str(error), is_file=True)
         if not end_and_wait(inlet):
             return
     inlet.finished = True

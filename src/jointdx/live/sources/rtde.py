@@ -21,7 +21,7 @@ _PROTOCOL, _VERSION, _OUTPUTS, _START, _DATA = b"VvOSU"
 _TIMEOUT_S = 5.0
 _RETRY_S = 1.0
 _BLOCK_S = 0.1
-_LONGEST_STEP_S = 3600.0
+_LONGEST_STEP_S = 60.0
 
 
 class _Link:
@@ -112,12 +112,12 @@ def _stream(link: _Link, inlet: Inlet, layout: Layout, *, recipe_id: bytes, colu
                 continue
             whole = payload[:1] == recipe_id and len(payload) == 1 + 8 * (1 + len(columns))
             [stamp_s] = struct.unpack_from(">d", payload, 1) if whole else [np.nan]
-            if not 0 <= stamp_s < 2**32 or (last_s is not None and stamp_s > last_s + _LONGEST_STEP_S):
+            if not 0 <= stamp_s < 2**32:
                 inlet.drop("malformed", "a package doesn't match the fields that were asked for")
+            elif last_s is not None and abs(stamp_s - last_s) > _LONGEST_STEP_S:
+                raise ConnectionError("its clock jumped")
             elif last_s is not None and stamp_s <= last_s:
                 inlet.drop("repeated" if stamp_s == last_s else "late", "a package's timestamp isn't new")
-                if stamp_s < last_s - _TIMEOUT_S:
-                    raise ConnectionError("its clock started again")
             else:
                 if offset_s is None:  # The controller counts from its own start.
                     offset_s = inlet.next_start_s(time.time(), layout.clock) - stamp_s
