@@ -27,6 +27,11 @@ class Fitted:
     live: Any = None
     """A user's own classifier, which is not plain data and can't be saved."""
 
+    @property
+    def extra_labels(self) -> list[str]:
+        """Combinations of known faults that no recording had. Their scores follow those of the labels."""
+        return list(self.description.get("extra_labels", ()))
+
 
 class HeldOut(NamedTuple):
     """Scores for windows of groups that the scoring model had not trained on. There may be none."""
@@ -54,7 +59,7 @@ class Method(Protocol):
     """Goes up whenever a stored ``Fitted`` would score differently."""
     DEFAULTS: Settings
     """Its settings. A tuple lists the choices, the default first. ``fit`` also gets ``seed`` and ``device``, and
-    may get a ``checkpoint`` folder."""
+    may get ``label_names`` and a ``checkpoint`` folder."""
 
     def fit(
         self, stretches: Sequence[Stretch], labels: IntArray, groups: IntArray, robot: Robot, settings: Settings
@@ -62,4 +67,4 @@ class Method(Protocol):
         """Labels count from 0, and each has a stretch. A recording's stretches come in time order."""
 
     def score(self, fitted: Fitted, stretches: Sequence[Stretch]) -> FloatArray:
-        """Log-probabilities, up to a shift and a temperature: (stretches, labels)."""
+        """Log-probabilities, up to a shift and a temperature: (stretches, labels and extra labels)."""

@@ -3,7 +3,7 @@
 import numpy as np
 
 from jointdx.arrays import FloatArray
-from jointdx.signal.spectra import power_spectrum
+from jointdx.signal.spectra import fast_size, power_spectrum
 
 
 def order_power(windows: FloatArray, *, turns: FloatArray, edges: FloatArray) -> FloatArray:
@@ -13,13 +13,15 @@ def order_power(windows: FloatArray, *, turns: FloatArray, edges: FloatArray) ->
     """
     samples = windows.shape[-1]
     # Twice the samples, since the fastest part of a move is faster than its mean.
-    size = 2 * samples
+    size = fast_size(2 * samples)
     travels = np.abs(np.diff(turns, prepend=turns[:, :1])).cumsum(-1, dtype=np.float64)
+    grid, times = np.linspace(0, 1, size), np.arange(samples, dtype=np.float64)
+    slopes = np.diff(windows, append=windows[..., -1:])
     even = np.empty((*windows.shape[:-1], size), windows.dtype)
-    for row, window, travel in zip(even, windows, travels, strict=True):
-        at = np.interp(np.linspace(0, travel[-1], size), travel, np.arange(samples))
-        before = np.minimum(at.astype(np.int64), samples - 2)
-        row[:] = window[:, before] + (at - before) * (window[:, before + 1] - window[:, before])
+    for row, window, slope, travel in zip(even, windows, slopes, travels, strict=True):
+        at = np.interp(grid * travel[-1], travel, times)
+        before = at.astype(np.int64)
+        row[:] = window.take(before, axis=-1) + (at - before).astype(row.dtype) * slope.take(before, axis=-1)
     below = (power_spectrum(even, size=size) * (2 / size)).cumsum(-1, dtype=np.float64)
     # Bin k reaches up to k + ½ events per window, and a band takes its share of each bin that it overlaps.
     bins = np.clip(edges * travels[:, -1:] - 0.5, 0, below.shape[-1] - 1)[:, None]

@@ -3,6 +3,15 @@
 import numpy as np
 
 from jointdx.arrays import FloatArray, IntArray
+from jointdx.signal.windows import moving_mean
+
+_TINY = 1e-12
+
+
+def fast_size(samples: int) -> int:
+    """Up to a quarter more, with no prime factor above 7: a large one makes an FFT several times as slow."""
+    unit = 1 << max(samples.bit_length() - 3, 0)
+    return -(-samples // unit) * unit
 
 
 def power_spectrum(windows: FloatArray, *, size: int) -> FloatArray:
@@ -11,8 +20,9 @@ def power_spectrum(windows: FloatArray, *, size: int) -> FloatArray:
     White noise gives its variance in every bin, whatever the window's length.
     """
     taper = np.hanning(windows.shape[-1] + 2)[1:-1]
-    taper = (taper / np.linalg.norm(taper)).astype(windows.dtype)
-    spectrum = np.fft.rfft((windows - windows.mean(-1, keepdims=True)) * taper, n=size)
+    taper = (taper * np.sqrt(size) / np.linalg.norm(taper)).astype(windows.dtype)
+    # Without a norm, NumPy transforms float32 as float64, which takes six times as long.
+    spectrum = np.fft.rfft((windows - windows.mean(-1, keepdims=True)) * taper, n=size, norm="ortho")
     return spectrum.real**2 + spectrum.imag**2
 
 
@@ -27,11 +37,16 @@ def band_power(power: FloatArray, *, edges: IntArray) -> FloatArray:
     return np.add.reduceat(power[..., : edges[-1]], edges[:-1], axis=-1) / np.diff(edges).astype(power.dtype)
 
 
-def envelope(windows: FloatArray, *, band: tuple[float, float]) -> FloatArray:
-    """Amplitude of a carrier band, in cycles per sample: (..., time) -> (..., time × the band's width).
+def whitened_envelopes(windows: FloatArray, *, bands: int) -> FloatArray:
+    """The amplitude in each of ``bands`` even carrier bands, over its mean: (..., time) -> (..., bands, fewer).
 
-    The band is shifted down to zero, so the result has only the samples that its width needs.
+    Resonances are levelled first, so that the loudest doesn't drown the rest. Each band is shifted down to zero,
+    and so has only the time // (2 × bands) samples that its width needs.
     """
-    samples = windows.shape[-1]
-    low, high = (round(edge * samples) for edge in band)
-    return np.abs(np.fft.ifft(np.fft.rfft(windows)[..., low:high])) * (2 * (high - low) / samples)
+    size = fast_size(max(windows.shape[-1], 8 * bands))
+    width = size // (2 * bands)
+    spectrum = np.fft.rfft(windows - windows.mean(-1, keepdims=True), n=size, norm="ortho")[..., 1 : bands * width + 1]
+    spectrum *= 1 / (moving_mean(np.abs(spectrum), reach=size // 128) + _TINY)
+    amplitude = np.abs(np.fft.ifft(spectrum.reshape(*spectrum.shape[:-1], bands, width)))
+    amplitude = amplitude[..., : windows.shape[-1] // (2 * bands)]
+    return amplitude / (amplitude.mean(-1, keepdims=True) + _TINY)

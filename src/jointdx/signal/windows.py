@@ -30,3 +30,9 @@ def interval_means(signal: FloatArray, *, count: int) -> FloatArray:
     """Means of nearly equal intervals: (..., time) -> (..., count)."""
     edges = np.linspace(0, signal.shape[-1], count + 1).round().astype(np.int64)
     return np.add.reduceat(signal, edges[:-1], axis=-1) / np.maximum(np.diff(edges), 1).astype(signal.dtype)
+
+
+def moving_mean(signal: FloatArray, *, reach: int) -> FloatArray:
+    """Of each sample and ``reach`` more on either side, with the ends mirrored: (..., time) -> the same."""
+    sums = np.pad(signal, [(0, 0)] * (signal.ndim - 1) + [(reach + 1, reach)], mode="symmetric").cumsum(-1, np.float64)
+    return ((sums[..., 2 * reach + 1 :] - sums[..., : signal.shape[-1]]) / (2 * reach + 1)).astype(signal.dtype)

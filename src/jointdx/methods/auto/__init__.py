@@ -1,143 +1,146 @@
-"""The default method: several views of each window, judged by a linear discriminant and by trees.
-
-The discriminant extends to loads and speeds beyond those of training; the trees find what is not linear.
-"""
+"""The default method: experts that each read a view of the machine, weighed by how they do on held-out groups."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
 from jointdx.arrays import Array, FloatArray, IntArray
-from jointdx.channels import tracking_rows
 from jointdx.data.folds import validation_folds
-from jointdx.methods.auto.discriminant import discriminant_probabilities, fit_discriminant
+from jointdx.methods.auto.blend import blend, expert_weights
+from jointdx.methods.auto.experts import EXPERTS, fit_task, plan_tasks, task_scores
+from jointdx.methods.auto.features import Describer, channel_scale, evidence_by_joint
 from jointdx.methods.auto.framing import Framing, choose_framings
-from jointdx.methods.auto.trees import fit_trees, tree_probabilities
-from jointdx.methods.auto.views import describe
+from jointdx.methods.auto.joints import JointStates, joint_states
+from jointdx.methods.auto.order_bands import order_bands
 from jointdx.methods.interface import Fitted, HeldOut, Settings
 from jointdx.methods.tiles import spread_evenly, tile
 from jointdx.progress import track
 from jointdx.recording import Stretch
 from jointdx.robot import Robot
 
-VERSION = 1
-DEFAULTS: Settings = {"trees": 200}
+VERSION = 2
+DEFAULTS: Settings = {"without": ("nothing", *EXPERTS)}
 
 _FOLDS = 3
 _MAX_WINDOWS = 6000
 _MAX_FEATURE_VALUES = 10_000_000
 _CROPS_BELOW_WINDOWS = 500
 _CROPS_PER_WINDOW = 4
-_BATCH_VALUES = 1 << 18
-# Keeps either classifier from vetoing a label alone.
-_DOUBT = 0.01
 
 
 def fit(
     stretches: Sequence[Stretch], labels: IntArray, groups: IntArray, robot: Robot, settings: Settings
 ) -> tuple[Fitted, HeldOut]:
+    channels, sample_rate = stretches[0].channels, stretches[0].sample_rate
     framings = choose_framings(stretches, labels, groups)
-    arrays = {"scale": _channel_scale(stretches)}
-    held_outs = []
+    scale, bands = channel_scale(stretches), order_bands(stretches, robot)
+    joints = joint_states(settings.get("label_names", ()), measured=evidence_by_joint(channels))
+    arrays = {"scale": scale} | _nested("orders", bands)
+    panels, held_outs = [], []
     for number, framing in enumerate(framings):
-        classifier, held_out = _fit_framing(stretches, labels, groups, framing, arrays["scale"], settings)
-        if framing.template is not None:
-            classifier["template"] = framing.template
-        arrays |= {f"{number}.{name}": array for name, array in classifier.items()}
+        describer = Describer(channels, sample_rate, framing, scale, bands)
+        panel, own, held_out = _fit_panel(stretches, labels, groups, describer, joints, settings)
+        arrays |= _nested(number, own | ({} if framing.template is None else {"template": framing.template}))
+        panels.append({"window": framing.window, "min_samples": framing.min_samples} | panel)
         held_outs.append(held_out)
     description = {
-        "framings": [{"window": framing.window, "min_samples": framing.min_samples} for framing in framings],
-        "cycle_s": None if framings[0].template is None else framings[0].window / stretches[0].sample_rate,
+        "panels": panels,
+        "labels": int(labels.max()) + 1,
+        "extra_labels": joints.extra_labels if joints else [],
+        "cycle_s": None if framings[0].template is None else framings[0].window / sample_rate,
     }
     return Fitted(description, arrays, framings[0].window, framings[-1].min_samples), held_outs[0]
 
 
 def score(fitted: Fitted, stretches: Sequence[Stretch]) -> FloatArray:
-    scores = np.full((len(stretches), len(fitted.arrays["0.offsets"])), np.nan)
+    labels, like = fitted.description["labels"], stretches[0]
+    scores = np.full((len(stretches), labels + len(fitted.extra_labels)), np.nan)
     lengths = np.array([stretch.samples for stretch in stretches])
-    for number, sizes in enumerate(fitted.description["framings"]):
-        arrays = {key.partition(".")[2]: a for key, a in fitted.arrays.items() if key.startswith(f"{number}.")}
-        framing = Framing(**sizes, template=arrays.get("template"))
-        rows = np.flatnonzero(np.isnan(scores[:, 0]) & (lengths >= framing.min_samples))
-        if len(rows):
-            chosen = [stretches[row] for row in rows.tolist()]
-            tiles = tile(chosen, window=framing.window)
-            features = _features(tiles.views(chosen, framing.window), chosen[0], framing, fitted.arrays["scale"])
-            scores[rows] = tiles.mean_per_stretch(_classify(arrays, features))
+    for number, panel in enumerate(fitted.description["panels"]):
+        rows = np.flatnonzero(np.isnan(scores[:, 0]) & (lengths >= panel["min_samples"]))
+        if not len(rows):
+            continue
+        arrays, bands = _within(number, fitted.arrays), _within("orders", fitted.arrays)
+        framing = Framing(panel["window"], panel["min_samples"], arrays.get("template"))
+        chosen = [stretches[row] for row in rows.tolist()]
+        tiles = tile(chosen, window=framing.window)
+        describer = Describer(like.channels, like.sample_rate, framing, fitted.arrays["scale"], bands)
+        features = describer.features(tiles.views(chosen, framing.window))
+        said = _expert_scores(((expert, _within(n, arrays)) for n, expert in enumerate(panel["tasks"])), features)
+        scores[rows] = tiles.mean_per_stretch(blend(said, panel["weights"], labels=labels))
     return scores
 
 
-def _fit_framing(
+def _fit_panel(
     stretches: Sequence[Stretch],
     labels: IntArray,
     groups: IntArray,
-    framing: Framing,
-    scale: FloatArray,
+    describer: Describer,
+    joints: JointStates | None,
     settings: Settings,
-) -> tuple[dict[str, Array], HeldOut]:
+) -> tuple[dict[str, Any], dict[str, Array], HeldOut]:
+    """The experts for one framing: what JSON holds of them, their arrays, and their scores on held-out groups."""
+    framing, count = describer.framing, int(labels.max()) + 1
     tiles = tile(stretches, window=framing.window, min_samples=framing.min_samples)
-    width = _features(tiles.select(np.arange(1)).views(stretches, framing.window), stretches[0], framing, scale).size
-    tiles = tiles.select(spread_evenly(labels[tiles.owners], at_most=min(_MAX_WINDOWS, _MAX_FEATURE_VALUES // width)))
+    layout = describer.layout(tiles.select(np.arange(1)).views(stretches, framing.window)[0])
+    most = min(_MAX_WINDOWS, _MAX_FEATURE_VALUES // sum(map(len, layout.values())))
+    tiles = tiles.select(spread_evenly(labels[tiles.owners], at_most=most))
     labels, groups = labels[tiles.owners], groups[tiles.owners]
     folds = validation_folds(labels, groups, count=_FOLDS, seed=settings["seed"])
+    windows, parents = _with_crops(tiles.views(stretches, framing.window), framing)
+    features = describer.features(windows)
+    layout = {key: columns for key, columns in layout.items() if key[0] != settings["without"]}
+    tasks = plan_tasks(layout, describer.channels, labels=count, joints=joints)
+    tasks = [task for task in tasks if task.expert != settings["without"]]
 
-    windows = tiles.views(stretches, framing.window)
-    parents = np.arange(len(windows))
-    if framing.template is None and len(windows) < _CROPS_BELOW_WINDOWS:
-        # With few windows, only their parts can show which features are mere noise.
-        parents = np.r_[parents, parents.repeat(_CROPS_PER_WINDOW)]
-        windows += [crop for window in windows for crop in _crops(window, framing)]
-    features = _features(windows, stretches[0], framing, scale)
+    def fitted_on(rows: Array) -> list[tuple[str, dict[str, Array]]]:
+        known = features[rows], labels[parents[rows]], groups[parents[rows]]
+        return [(task.expert, fit_task(task, *known)) for task in tasks]
 
-    def classifier(rows: Array, trees: int) -> dict[str, Array]:
-        known = features[rows], labels[parents[rows]]
-        return fit_discriminant(*known) | fit_trees(*known, count=trees, seed=settings["seed"])
-
-    scores = np.zeros((len(labels), labels.max() + 1))
+    said = {task.expert: np.zeros((len(labels), len(task.classes))) for task in tasks}
     for fold in track(np.unique(folds[folds >= 0]), "Validating"):
-        # The held-out scores only set a temperature, for which fewer trees do.
-        others = classifier(folds[parents] != fold, -(-settings["trees"] // 3))
-        scores[folds == fold] = _classify(others, features[: len(labels)][folds == fold])
-    held = folds >= 0
-    return classifier(np.arange(len(parents)), settings["trees"]), HeldOut(scores[held], labels[held], groups[held])
+        rows = np.flatnonzero(folds == fold)
+        for expert, scores in _expert_scores(fitted_on(folds[parents] != fold), features[rows]).items():
+            said[expert][rows] = scores
+
+    def held_out(scores: FloatArray) -> HeldOut:
+        return HeldOut(scores[folds >= 0, :count], labels[folds >= 0], groups[folds >= 0])
+
+    weights = expert_weights({expert: 1 - (held_out(scores).accuracy or 0) for expert, scores in said.items()})
+    arrays = {}
+    for number, (_, own) in enumerate(fitted_on(np.arange(len(parents)))):
+        arrays |= _nested(number, own)
+    panel = {"tasks": [task.expert for task in tasks], "weights": weights}
+    return panel, arrays, held_out(blend(said, weights, labels=count))
 
 
-def _classify(arrays: Mapping[str, Array], features: FloatArray) -> FloatArray:
-    linear = discriminant_probabilities(arrays, features)
-    votes = tree_probabilities(arrays, features, labels=linear.shape[1])
-    return (np.log(linear + _DOUBT) + np.log(votes + _DOUBT)) / 2
+def _expert_scores(tasks: Iterable[tuple[str, Mapping[str, Array]]], features: FloatArray) -> dict[str, FloatArray]:
+    parts = defaultdict(list)
+    for expert, arrays in tasks:
+        parts[expert].append(task_scores(arrays, features))
+    return {expert: np.sum(scores, axis=0) for expert, scores in parts.items()}
 
 
-def _features(windows: Sequence[FloatArray], like: Stretch, framing: Framing, scale: FloatArray) -> FloatArray:
-    """Windows of one length are described together, in batches that fit the processor's cache."""
-    by_length = defaultdict(list)
-    for row, window in enumerate(windows):
-        by_length[window.shape[-1]].append(row)
-    order, parts = [], []
-    for rows in by_length.values():
-        size = max(1, _BATCH_VALUES // windows[rows[0]].size)
-        for start in range(0, len(rows), size):
-            batch = np.stack([windows[row] for row in rows[start : start + size]]) / scale[:, None]
-            aligned = framing.aligned(batch.clip(-1e7, 1e7), like.sample_rate)
-            cyclic = framing.template is not None
-            parts.append(describe(aligned, channels=like.channels, size=framing.window, aligned=cyclic))
-        order += rows
-    return np.concatenate(parts)[np.argsort(order)]
+def _with_crops(windows: list[FloatArray], framing: Framing) -> tuple[list[FloatArray], IntArray]:
+    """With few windows, only their parts can show which features are mere noise. Also gives each one's window."""
+    parents = np.arange(len(windows))
+    if framing.template is not None or len(windows) >= _CROPS_BELOW_WINDOWS:
+        return windows, parents
+    crops = []
+    for window in windows:
+        samples = window.shape[-1]
+        # Half of a fast signal is like the whole. A slow one's fault may lie in either half, so more is kept.
+        length = max(samples // 2 if framing.window >= 256 else 3 * samples // 4, framing.min_samples)
+        crops += [window[:, at : at + length] for at in np.linspace(0, samples - length, _CROPS_PER_WINDOW, dtype=int)]
+    return windows + crops, np.r_[parents, parents.repeat(_CROPS_PER_WINDOW)]
 
 
-def _crops(window: FloatArray, framing: Framing) -> list[FloatArray]:
-    samples = window.shape[-1]
-    # Half of a fast signal is like the whole. A slow one's fault may lie in either half, so more is kept.
-    length = max(samples // 2 if framing.window >= 256 else 3 * samples // 4, framing.min_samples)
-    return [
-        window[:, start : start + length] for start in np.linspace(0, samples - length, _CROPS_PER_WINDOW, dtype=int)
-    ]
+def _nested(prefix: object, arrays: Mapping[str, Array]) -> dict[str, Array]:
+    return {f"{prefix}.{name}": array for name, array in arrays.items()}
 
 
-def _channel_scale(stretches: Sequence[Stretch]) -> FloatArray:
-    """Dividing by it makes the units irrelevant. An angle shares its error's, so that the two can be subtracted."""
-    scale = np.mean([stretch.values.std(-1) for stretch in stretches], axis=0)
-    for measured, error in tracking_rows(stretches[0].channels):
-        scale[measured] = scale[error]
-    return np.maximum(scale, 1e-20)
+def _within(prefix: object, arrays: Mapping[str, Array]) -> dict[str, Array]:
+    start = f"{prefix}."
+    return {name.removeprefix(start): array for name, array in arrays.items() if name.startswith(start)}

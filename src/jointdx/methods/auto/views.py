@@ -1,40 +1,23 @@
-"""Views of a window: each takes (windows, channels, time), in units of the channel's spread, and gives features.
+"""Views of one joint: each takes (windows, channels, time), in units of the channel's spread, and gives features.
 
 Each view gives as many features for a short window as for one of the full ``size``.
 """
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from jointdx.arrays import FloatArray
-from jointdx.channels import evidence_rows, joint_of, tracking_rows
-from jointdx.signal.spectra import band_edges, band_power, envelope, power_spectrum
-from jointdx.signal.windows import interval_means
+from jointdx.signal.couplings import lagged_covariance, matrix_logarithm
+from jointdx.signal.orders import order_power
+from jointdx.signal.spectra import band_edges, band_power, power_spectrum, whitened_envelopes
+from jointdx.signal.windows import interval_means, moving_mean
 
 _QUANTILES = np.array([0, 0.02, 0.1, 0.25, 0.5, 0.75, 0.9, 0.98, 1])
-_CARRIER_BANDS = ((0.125, 0.25), (0.25, 0.5))
-_ENVELOPE_FROM_SAMPLES = 512
-_ALL_PAIRS_UP_TO = 24
+_CARRIER_BANDS = 4
+_FARTHEST_PAIR = 11
+_COUPLED_CHANNELS = 3
+# (intervals, lags): a close look at the dynamics of each move, and a coarser one at shorter pieces.
+_DYNAMICS_SCALES = ((6, 4), (16, 3))
 _TINY = 1e-4
-
-
-def describe(windows: FloatArray, *, channels: Sequence[str], size: int, aligned: bool) -> FloatArray:
-    """Every view that applies, side by side: (windows, channels, time) -> (windows, features)."""
-    rows = evidence_rows(channels)
-    evidence = windows[:, rows]
-    views = [
-        levels(evidence),
-        levels(np.diff(evidence)),
-        spectrum(evidence, size=size),
-        cross_channel(evidence, joints=[joint_of(channels[row]) for row in rows]),
-    ]
-    if size >= _ENVELOPE_FROM_SAMPLES:
-        views += [envelope_spectrum(evidence, size=size, band=band) for band in _CARRIER_BANDS]
-    if aligned:
-        views.append(place_in_cycle(evidence))
-    views += [tracking(windows[:, measured], windows[:, error]) for measured, error in tracking_rows(channels)]
-    return np.concatenate([view.reshape(len(windows), -1) for view in views], axis=1, dtype=np.float32)
 
 
 def levels(windows: FloatArray) -> FloatArray:
@@ -47,20 +30,48 @@ def levels(windows: FloatArray) -> FloatArray:
     return np.concatenate([mean, skewness, np.sort(windows)[..., ranks], _log(sizes)], axis=-1)
 
 
-def spectrum(windows: FloatArray, *, size: int) -> FloatArray:
-    """Even bands find resonances; logarithmic ones resolve the low orders of the shafts."""
-    power = power_spectrum(windows, size=size)
-    even = band_edges(power.shape[-1], count=min(64, size // 8))
-    logarithmic = band_edges(power.shape[-1], count=32, logarithmic=True)
-    return _log_power(np.concatenate([band_power(power, edges=edges) for edges in (even, logarithmic)], axis=-1))
+def balance(windows: FloatArray) -> FloatArray:
+    """Correlation and ratio of each pair of channels, such as two motor phases."""
+    first, second = np.triu_indices(windows.shape[1], 1)
+    near = second - first <= _FARTHEST_PAIR
+    first, second = first[near], second[near]
+    _, spread, standard = _standardised(windows)
+    correlation = standard @ standard.swapaxes(-1, -2) / windows.shape[-1]
+    size = _log(spread[..., 0])
+    return np.concatenate([correlation[:, first, second], size[:, first] - size[:, second]], axis=-1)
 
 
-def envelope_spectrum(windows: FloatArray, *, size: int, band: tuple[float, float]) -> FloatArray:
-    """How often a high band is struck, whatever its loudness."""
-    amplitude = envelope(windows, band=band)
-    relative = amplitude / (amplitude.mean(-1, keepdims=True) + _TINY)
-    power = power_spectrum(relative, size=int(np.ceil(size * (band[1] - band[0]))))
+def floor(power: FloatArray) -> FloatArray:
+    """The shape of a power spectrum between its lines. Lines move with speed, while resonances stay.
+
+    A mean of logarithms hardly feels a line.
+    """
+    bands = band_power(_log_power(power), edges=band_edges(power.shape[-1], count=min(128, power.shape[-1] // 4)))
+    return bands - bands.mean(-1, keepdims=True)
+
+
+def tones(power: FloatArray) -> FloatArray:
+    """A power spectrum in logarithmic bands, which resolve the low orders of the shafts."""
     return _log_power(band_power(power, edges=band_edges(power.shape[-1], count=32, logarithmic=True)))
+
+
+def impacts(windows: FloatArray, *, size: int) -> FloatArray:
+    """The lines of the envelope spectrum, as a vector of length 1.
+
+    How often a part is struck tells which part it is. How hard, and what rings, differs from one damage to the next.
+    """
+    envelopes = whitened_envelopes(windows, bands=_CARRIER_BANDS)
+    power = power_spectrum(envelopes, size=size // (2 * _CARRIER_BANDS))
+    amplitude = np.sqrt(power[..., 1:].mean((1, 2)))
+    lines = amplitude - moving_mean(amplitude, reach=4)
+    return lines / (np.linalg.norm(lines, axis=-1, keepdims=True) + _TINY)
+
+
+def orders(windows: FloatArray, *, angle: FloatArray, bands: FloatArray) -> FloatArray:
+    """Power against the joint's angle, where a gear's lines stay put. ``bands`` is (count, 2), per unit of angle."""
+    # The slow torque of the motion itself would leak into every band, and differencing removes it.
+    power = order_power(np.diff(windows), turns=angle[:, 1:], edges=bands.ravel())
+    return _log_power(power[..., ::2].clip(0))
 
 
 def place_in_cycle(cycles: FloatArray) -> FloatArray:
@@ -70,16 +81,18 @@ def place_in_cycle(cycles: FloatArray) -> FloatArray:
     return np.concatenate([level, _log(interval_means(roughness, count=min(16, roughness.shape[-1] // 2)))], axis=-1)
 
 
-def cross_channel(windows: FloatArray, *, joints: Sequence[str]) -> FloatArray:
-    """Correlation and ratio of each pair, such as two motor phases. Among many channels, only pairs on one joint."""
-    first, second = np.triu_indices(len(joints), 1)
-    if len(joints) > _ALL_PAIRS_UP_TO:
-        paired = (np.array(joints)[first] == np.array(joints)[second]) & (second - first < _ALL_PAIRS_UP_TO // 2)
-        first, second = first[paired], second[paired]
-    _, spread, standard = _standardised(windows)
-    correlation = standard @ standard.swapaxes(-1, -2) / windows.shape[-1]
-    size = _log(spread[..., 0])
-    return np.concatenate([correlation[:, first, second], size[:, first] - size[:, second]], axis=-1)
+def dynamics(cycles: FloatArray) -> FloatArray:
+    """How the channels answer each other along the cycle. Play and friction change that, more than a load does."""
+    features = []
+    for first in range(0, cycles.shape[1], _COUPLED_CHANNELS):
+        coupled = cycles[:, first : first + _COUPLED_CHANNELS]
+        for most, lags in _DYNAMICS_SCALES:
+            width = lags * coupled.shape[1]
+            intervals = min(most, max(cycles.shape[-1] // (2 * width), 1))
+            logarithm = matrix_logarithm(lagged_covariance(coupled, lags=lags, intervals=intervals), floor=1e-6)
+            rows, columns = np.triu_indices(width)
+            features.append(logarithm[..., rows, columns].reshape(len(cycles), -1))
+    return np.concatenate(features, axis=-1)
 
 
 def tracking(measured: FloatArray, error: FloatArray) -> FloatArray:
