@@ -7,7 +7,7 @@ from jointdx.methods.registry import METHODS, get_method
 
 RATE = 400.0
 TONES_HZ = {"healthy": {}, "j1:pitting": {"j1": 90}, "j2:crack": {"j2": 140}}
-_SMALL = {"trees": 30, "steps": 80, "batch": 16, "scalogram": 12, "window": 128}
+_SMALL = {"steps": 80, "batch": 16, "scalogram": 12, "window": 128}
 QUICK = {name: {k: v for k, v in _SMALL.items() if k in get_method(name).DEFAULTS} for name in METHODS}
 QUICK["fisher-sae"] |= {"steps": 150, "window": 64}
 # These recordings have neither vibration faults nor torque.

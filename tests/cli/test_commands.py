@@ -71,7 +71,7 @@ def test_a_failed_training_leaves_the_earlier_model_whole(folder, run):
         ("diagnose gone.jdx today.csv", "gone.jdx is not a file"),
         ("train nowhere --out n.jdx", "nowhere doesn't exist"),
         ("train data --out n.jdx --method magic", "no method called 'magic'"),
-        ("train data --out n.jdx --set trees=many", "trees can't be 'many'"),
+        ("train data --out n.jdx --set without=many", "without can't be 'many'"),
         ("evaluate data --hold-out speed", "no column 'speed'"),
         ("evaluate data --per-label some", "--per-label can't be 'some'"),
     ],

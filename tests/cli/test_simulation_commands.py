@@ -16,7 +16,7 @@ def test_the_simulated_mark_travels_into_models_and_tables(tmp_path, run):
     assert run(tmp_path, "simulate --preset current --out data --per-label 4").returncode == 0
     assert "77.78" in run(tmp_path, "frequencies --speed 100 --robot data/robot.toml").stdout
     shutil.copy(tmp_path / "data/recordings/00001.parquet", tmp_path / "copy.parquet")
-    for command in "train data --out m.jdx", "diagnose m.jdx copy.parquet", "evaluate data --set trees=5":
+    for command in "train data --out m.jdx", "diagnose m.jdx copy.parquet", "evaluate data":
         assert "simulated data" in run(tmp_path, command).stdout
     assert json.loads(run(tmp_path, "diagnose m.jdx copy.parquet --json").stdout)[0]["simulated"] is True
 

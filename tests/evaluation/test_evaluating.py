@@ -49,7 +49,7 @@ def test_methods_are_compared_on_the_same_splits_and_the_files_give_back_the_fig
     evaluation = jointdx.evaluate(
         write_dataset(tmp_path / "data"),
         methods=["auto", "md-ca-cnn"],
-        settings={"trees": 20, "steps": 4, "scalogram": 8},
+        settings={"steps": 4, "scalogram": 8},
         per_label=[1, 2],
         repeats=2,
     )

@@ -42,7 +42,7 @@ def test_confirmed_alerts_teach_a_new_label(history, tmp_path):
     manifest = write_dataset(tmp_path / "earlier") / "manifest.csv"
     manifest.write_text("".join(line for line in manifest.read_text().splitlines(True) if "crack" not in line))
     assert export_alerts(tmp_path / "history.sqlite", tmp_path / "more", earlier=manifest) == 4
-    model = jointdx.train(tmp_path / "more", settings={"trees": 20})
+    model = jointdx.train(tmp_path / "more")
     assert model.labels == ["healthy", "j1:pitting", "j2:loose_bolt"]
     assert model.diagnose(robot_frame("j2:crack", seed=5, samples=1024)).label == "j2:loose_bolt"
 

@@ -32,7 +32,7 @@ def ur_log(*, healthy, worn=0, seed=0):
 def ur_model(tmp_path_factory):
     logs = [ur_log(healthy=250 * (n % 2), worn=250 * (1 - n % 2), seed=n + 1) for n in range(16)]
     path = tmp_path_factory.mktemp("ur") / "ur.jdx"
-    jointdx.train(logs, labels=["j2:wear", "healthy"] * 8, settings={"trees": 20}).save(path)
+    jointdx.train(logs, labels=["j2:wear", "healthy"] * 8).save(path)
     return path
 
 

@@ -62,7 +62,7 @@ def test_the_sample_rate_does_not_give_the_label_away():
     rng = np.random.default_rng(0)
     slow = [jointdx.read(rng.normal(size=2000), sample_rate=1000) for _ in range(30)]
     fast = [jointdx.read(resample(rng.normal(size=2000), 4000), sample_rate=2000) for _ in range(30)]
-    evaluation = jointdx.evaluate(slow + fast, labels=["healthy"] * 30 + ["worn"] * 30, settings={"trees": 30})
+    evaluation = jointdx.evaluate(slow + fast, labels=["healthy"] * 30 + ["worn"] * 30)
     assert evaluation.scores[0].balanced_accuracy < 0.7
 
 

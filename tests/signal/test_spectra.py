@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from jointdx.signal.resampling import on_even_grid, resample
-from jointdx.signal.spectra import band_power, envelope, power_spectrum
+from jointdx.signal.spectra import band_power, fast_size, power_spectrum, whitened_envelopes
 
 
 def test_a_tone_lands_in_its_band():
@@ -18,9 +18,15 @@ def test_white_noise_gives_its_variance_at_any_window_length(samples):
 
 
 def test_the_envelope_of_a_modulated_carrier_is_its_modulation():
-    turn = 2 * np.pi * np.arange(1024) / 1024
-    modulation = 2 + np.cos(5 * turn)
-    assert envelope(modulation * np.sin(400 * turn), band=(0.25, 0.5)) == pytest.approx(modulation[::4])
+    modulation = 1 + 0.5 * np.cos(2 * np.pi * 5 * np.arange(1024) / 1024)
+    noise = np.random.default_rng(0).normal(size=(400, 1024))
+    # A loud steady tone is levelled, and hides nothing in the other bands.
+    envelopes = whitened_envelopes(modulation * noise + 50 * np.sin(np.arange(1024) * np.pi / 16), bands=4)
+    assert envelopes[:, 1:].mean((0, 1)) == pytest.approx(modulation[::8], abs=0.08)
+
+
+def test_a_fast_size_is_a_little_more_and_has_only_small_factors():
+    assert [fast_size(n) for n in (1, 7, 81, 324, 1000, 2048, 2049)] == [1, 7, 96, 384, 1024, 2048, 2560]
 
 
 def test_resampling_keeps_a_low_tone_and_its_offset_and_removes_what_would_alias():

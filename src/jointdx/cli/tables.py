@@ -43,6 +43,8 @@ def print_lines(*lines: str) -> None:
 
 
 def print_training(summary: dict[str, Any], path: object) -> None:
+    from jointdx.model.validation import validation_sentences
+
     rows = [(label, count["recordings"], count["groups"]) for label, count in summary["labels"].items()]
     print_table(("label", "recordings", "groups"), rows, numbers=("recordings", "groups"))
     print_lines("", f"Channels: {', '.join(summary['channels'])}, at {summary['sample_rate']:g} Hz.")
@@ -55,6 +57,8 @@ def print_training(summary: dict[str, Any], path: object) -> None:
         alone = any(count["groups"] == 1 for count in summary["labels"].values())
         caveat = " (same parts: some labels have one group)" if alone else ""
         print_lines(f"Balanced accuracy on held-out windows: {summary['held_out_accuracy']:.1%}{caveat}.")
+    if summary["validation"]:
+        print_lines(*validation_sentences(summary["validation"]))
     print_lines(*[SIMULATED] * summary["simulated"], f"Saved the {summary['method']} model to {path}.")
 
 

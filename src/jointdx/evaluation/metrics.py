@@ -10,10 +10,10 @@ _Z_95 = 1.959964
 
 
 def confusion_matrix(truth: Sequence[str], guess: Sequence[str | None], labels: Sequence[str]) -> IntArray:
-    """Rows are the truth. The extra last column counts recordings that got no label."""
-    number = {label: n for n, label in enumerate([*labels, None])}
+    """Rows are the truth. The extra last column counts recordings that got none of the labels."""
+    number: dict[str | None, int] = {label: n for n, label in enumerate(labels)}
     matrix = np.zeros((len(labels), len(labels) + 1), np.int64)
-    np.add.at(matrix, ([number[label] for label in truth], [number[label] for label in guess]), 1)
+    np.add.at(matrix, ([number[label] for label in truth], [number.get(label, -1) for label in guess]), 1)
     return matrix
 
 

@@ -39,6 +39,8 @@ class HeldOut(NamedTuple):
     scores: FloatArray
     labels: IntArray
     groups: IntArray
+    prior_groups: int = 0
+    """For scores that are about calibrated as they are: how many groups per label that is worth."""
 
     @property
     def weights(self) -> FloatArray:

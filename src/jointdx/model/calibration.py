@@ -18,7 +18,9 @@ class Calibration(NamedTuple):
     """Per label, added to its score. Classifiers favour the labels that they saw most of, which is usually healthy."""
 
     def log_probabilities(self, scores: FloatArray) -> FloatArray:
-        return log_softmax((scores + self.lift) / self.temperature)
+        """Extra labels, whose scores come last, get no lift."""
+        lift = self.lift + [0.0] * (scores.shape[-1] - len(self.lift))
+        return log_softmax((scores + lift) / self.temperature)
 
 
 def calibrate(held_out: HeldOut) -> Calibration:
@@ -26,11 +28,12 @@ def calibrate(held_out: HeldOut) -> Calibration:
 
     One imagined wrong group is added to the real ones, so that ten right out of ten doesn't mean certainty.
     """
-    scores, labels, groups = held_out
+    scores, labels, groups, prior_groups = held_out
     count = scores.shape[1]
     if not len(labels):
         return Calibration(1.0, [0.0] * count)
-    doubt = 1 / (len(set(zip(labels.tolist(), groups.tolist(), strict=True))) + 1)
+    tested = len(set(zip(labels.tolist(), groups.tolist(), strict=True)))
+    doubt = 1 / (tested + 1)
     targets = ((1 - doubt) * np.eye(count)[labels] + doubt / count) * held_out.weights[:, None]
     windows = np.maximum(np.bincount(labels, minlength=count), 1)
     rarity = np.log(windows.max() / windows)
@@ -42,4 +45,6 @@ def calibrate(held_out: HeldOut) -> Calibration:
     for _ in range(3):
         best = min((best._replace(temperature=t) for t in _TEMPERATURES.tolist()), key=loss)
         best = min((best._replace(lift=(lift * rarity).tolist()) for lift in _LIFTS), key=loss)
-    return best
+    # With few groups, a fold lacks whole loads or speeds that the final model knows, and so is too gloomy about it.
+    trust = tested / (tested + prior_groups * count)
+    return best._replace(temperature=best.temperature**trust)

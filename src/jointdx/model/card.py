@@ -27,6 +27,8 @@ class Card:
     simulated: bool
     trained_at: str
     trained_with: str
+    validation: dict[str, Any] | None = None
+    """Held-out accuracy by label and group, confusions and advice."""
 
     @classmethod
     def from_dict(cls, content: dict[str, Any]) -> "Card":

@@ -30,6 +30,7 @@ def with_added_label(card: Card, fitted: Fitted, label: str, entries: list[Entry
         labels=[*card.labels, label],
         calibration=card.calibration._replace(lift=[*card.calibration.lift, 0.0]),
         held_out_accuracy=None,
+        validation=None,
         recordings=card.recordings | {label: len(entries)},
         groups=card.groups | {label: len({entry.group for entry in entries})},
         simulated=card.simulated or any(entry.open(card.robot, wanted=()).simulated for entry in entries),

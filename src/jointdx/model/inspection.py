@@ -39,7 +39,8 @@ class Inspection:
             samples=self._samples,
             min_samples=fitted.min_samples,
         )
-        self._timeline = Timeline(len(card.labels))
+        self._timeline = Timeline(len(card.labels) + len(fitted.extra_labels))
+        self._extra_labels = fitted.extra_labels
         self._seconds: dict[Finding | None, float] = defaultdict(float)
         self._last_in_motion: Finding | None = None
         self._faint = card.ranges.is_sensor.copy()
@@ -70,7 +71,8 @@ class Inspection:
         segments = self._timeline.segments()
         if not segments:
             return self._refusal()
-        diagnosis = replace(verdict(self._name, segments, self._card.labels), warnings=self._warnings())
+        diagnosis = verdict(self._name, segments, self._card.labels, self._extra_labels)
+        diagnosis = replace(diagnosis, warnings=self._warnings())
         if diagnosis.status != "healthy":
             return diagnosis
         judged_s = self._seconds[None] + self._seconds_of("odd")

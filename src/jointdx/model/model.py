@@ -79,6 +79,7 @@ class Model:
             "cycle_s": self.fitted.description.get("cycle_s"),
             "min_duration_s": self.min_duration_s,
             "held_out_accuracy": card.held_out_accuracy,
+            "validation": card.validation,
             "skipped": card.skipped,
             "simulated": card.simulated,
         }

@@ -20,6 +20,7 @@ from jointdx.methods.registry import DEFAULT_METHOD, full_settings, get_method, 
 from jointdx.model.calibration import calibrate
 from jointdx.model.card import Card
 from jointdx.model.model import Model
+from jointdx.model.validation import validation_report
 from jointdx.robot import RobotLike
 
 log = logging.getLogger(__name__)
@@ -62,7 +63,8 @@ def fit_model(dataset: Dataset, method_name: str, settings: Settings) -> Model:
     labels = dataset_labels(dataset)
     training = sample_training_set(dataset)
     method = get_method(method_name)
-    fitted, held_out = method.fit(training.stretches, *numbered(training.entries, labels), dataset.robot, settings)
+    named = {**settings, "label_names": labels}
+    fitted, held_out = method.fit(training.stretches, *numbered(training.entries, labels), dataset.robot, named)
     sample_rate = training.stretches[0].sample_rate
     used: dict[str, set[Entry]] = {label: set() for label in labels}
     for entry, stretch in zip(training.entries, training.stretches, strict=True):
@@ -75,6 +77,7 @@ def fit_model(dataset: Dataset, method_name: str, settings: Settings) -> Model:
         if entry not in used[str(entry.label)]
     ]
     calibration = calibrate(held_out)
+    held_out = held_out._replace(scores=calibration.log_probabilities(held_out.scores))
     card = Card(
         method=method_name,
         method_version=method.VERSION,
@@ -84,7 +87,8 @@ def fit_model(dataset: Dataset, method_name: str, settings: Settings) -> Model:
         ranges=training.ranges,
         robot=dataset.robot,
         calibration=calibration,
-        held_out_accuracy=held_out._replace(scores=calibration.log_probabilities(held_out.scores)).accuracy,
+        held_out_accuracy=held_out.accuracy,
+        validation=validation_report(held_out, labels, list(dict.fromkeys(e.group for e in training.entries))),
         recordings={label: len(entries) for label, entries in used.items()},
         groups={label: len({entry.group for entry in entries}) for label, entries in used.items()},
         skipped=training.skipped + too_short,

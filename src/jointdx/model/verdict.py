@@ -7,17 +7,17 @@ from jointdx.labels import HEALTHY, faults_of
 from jointdx.model.timeline import Segment, pooled_probabilities
 
 _DIGITS = 4
+_EXTRA_LABEL_FROM = 0.01
 
 
-def verdict(name: str, segments: list[Segment], labels: Sequence[str]) -> Diagnosis:
+def verdict(name: str, segments: list[Segment], trained: Sequence[str], extra: Sequence[str] = ()) -> Diagnosis:
     """Any fault outranks health, and the fault that lasted longest gives the label."""
+    labels = [*trained, *extra]
     by_label: dict[str, list[Segment]] = {}
     for segment in segments:
         by_label.setdefault(labels[segment.label], []).append(segment)
     ranked = sorted(by_label, key=lambda label: (label == HEALTHY, -sum(s.weight for s in by_label[label])))
-    chances = {
-        label: dict(zip(labels, pooled_probabilities(by_label[label]).tolist(), strict=True)) for label in ranked
-    }
+    chances = {label: _chances(by_label[label], labels, always={*trained, label}) for label in ranked}
     faults: dict[tuple[str | None, str], float] = {}
     for label in ranked:
         for fault in faults_of(label):
@@ -31,10 +31,19 @@ def verdict(name: str, segments: list[Segment], labels: Sequence[str]) -> Diagno
         probabilities[label],
         probabilities,
         [Fault(joint, fault, round(p, _DIGITS)) for (joint, fault), p in faults.items()],
-        [_span(segment, labels) for segment in segments if labels[segment.label] != HEALTHY],
+        [_span(segment, labels, trained) for segment in segments if labels[segment.label] != HEALTHY],
     )
 
 
-def _span(segment: Segment, labels: Sequence[str]) -> Span:
-    confidence = float(pooled_probabilities([segment])[segment.label])
-    return Span(round(segment.start_s, 3), round(segment.stop_s, 3), labels[segment.label], round(confidence, _DIGITS))
+def _chances(segments: list[Segment], labels: Sequence[str], *, always: set[str]) -> dict[str, float]:
+    """There may be hundreds of extra labels, so the unlikely ones are left out."""
+    pooled = zip(labels, pooled_probabilities(segments).tolist(), strict=True)
+    kept = {label: p for label, p in pooled if label in always or p >= _EXTRA_LABEL_FROM}
+    total = sum(kept.values())
+    return {label: p / total for label, p in kept.items()}
+
+
+def _span(segment: Segment, labels: Sequence[str], trained: Sequence[str]) -> Span:
+    label = labels[segment.label]
+    confidence = _chances([segment], labels, always={*trained, label})[label]
+    return Span(round(segment.start_s, 3), round(segment.stop_s, 3), label, round(confidence, _DIGITS))

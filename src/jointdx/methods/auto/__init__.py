@@ -1,5 +1,6 @@
 """The default method: experts that each read a view of the machine, weighed by how they do on held-out groups."""
 
+import logging
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
@@ -11,7 +12,7 @@ from jointdx.data.folds import validation_folds
 from jointdx.methods.auto.blend import blend, expert_weights
 from jointdx.methods.auto.experts import EXPERTS, fit_task, plan_tasks, task_scores
 from jointdx.methods.auto.features import Describer, channel_scale, evidence_by_joint
-from jointdx.methods.auto.framing import Framing, choose_framings
+from jointdx.methods.auto.framing import Framing, choose_framings, unusable_cycle
 from jointdx.methods.auto.joints import JointStates, joint_states
 from jointdx.methods.auto.order_bands import order_bands
 from jointdx.methods.interface import Fitted, HeldOut, Settings
@@ -20,10 +21,13 @@ from jointdx.progress import track
 from jointdx.recording import Stretch
 from jointdx.robot import Robot
 
-VERSION = 2
+log = logging.getLogger(__name__)
+
+VERSION = 1
 DEFAULTS: Settings = {"without": ("nothing", *EXPERTS)}
 
 _FOLDS = 3
+_PRIOR_GROUPS = 12
 _MAX_WINDOWS = 6000
 _MAX_FEATURE_VALUES = 10_000_000
 _CROPS_BELOW_WINDOWS = 500
@@ -35,8 +39,16 @@ def fit(
 ) -> tuple[Fitted, HeldOut]:
     channels, sample_rate = stretches[0].channels, stretches[0].sample_rate
     framings = choose_framings(stretches, labels, groups)
+    names = settings.get("label_names", ())
+    if framings[0].template is None and names and (unusable := unusable_cycle(stretches, labels, groups)):
+        log.warning(
+            "The robot repeats a cycle of %.4g s, but most recordings of %s are shorter, so the model can't use it. "
+            "Record whole cycles of every label.",
+            unusable[0] / sample_rate,
+            ", ".join(names[label] for label in unusable[1]),
+        )
     scale, bands = channel_scale(stretches), order_bands(stretches, robot)
-    joints = joint_states(settings.get("label_names", ()), measured=evidence_by_joint(channels))
+    joints = joint_states(names, measured=evidence_by_joint(channels))
     arrays = {"scale": scale} | _nested("orders", bands)
     panels, held_outs = [], []
     for number, framing in enumerate(framings):
@@ -106,10 +118,10 @@ def _fit_panel(
             said[expert][rows] = scores
 
     def held_out(scores: FloatArray) -> HeldOut:
-        return HeldOut(scores[folds >= 0, :count], labels[folds >= 0], groups[folds >= 0])
+        return HeldOut(scores[folds >= 0, :count], labels[folds >= 0], groups[folds >= 0], _PRIOR_GROUPS)
 
     weights = expert_weights({expert: 1 - (held_out(scores).accuracy or 0) for expert, scores in said.items()})
-    arrays = {}
+    arrays: dict[str, Array] = {}
     for number, (_, own) in enumerate(fitted_on(np.arange(len(parents)))):
         arrays |= _nested(number, own)
     panel = {"tasks": [task.expert for task in tasks], "weights": weights}

@@ -73,12 +73,19 @@ class Describer:
                 yield "impacts", joint, views.impacts(evidence, size=size)
             if size >= _ORDERS_FROM_SAMPLES and joint in self.order_bands:
                 bands = self.order_bands[joint] * self.scale[angles[joint]]
-                yield "orders", joint, views.orders(evidence, angle=batch[:, angles[joint]], bands=bands)
+                signals = np.concatenate([evidence, *self._drive_train(batch, joint)], axis=1)
+                yield "orders", joint, views.orders(signals, angle=batch[:, angles[joint]], bands=bands)
             if self.framing.template is not None:
                 yield "cycle", joint, views.place_in_cycle(cycles[:, rows])
                 yield "cycle", joint, views.dynamics(cycles[:, rows])
         for measured, error in tracking_rows(self.channels):
             yield "levels", joint_of(self.channels[error]), views.tracking(batch[:, measured], batch[:, error])
+
+    def _drive_train(self, batch: FloatArray, joint: str) -> list[FloatArray]:
+        pair = f"{joint}.current", f"{joint}.torque"
+        if not set(pair) <= set(self.channels):
+            return []
+        return [views.drive_train(*(batch[:, self.channels.index(name)] for name in pair))]
 
 
 def evidence_by_joint(channels: Sequence[str]) -> dict[str, list[int]]:

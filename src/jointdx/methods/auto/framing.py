@@ -47,6 +47,18 @@ def choose_framings(stretches: Sequence[Stretch], labels: IntArray, groups: IntA
     return [cycle, plain] if rate >= _FAST_HZ and plain.min_samples < cycle.min_samples else [cycle]
 
 
+def unusable_cycle(stretches: Sequence[Stretch], labels: IntArray, groups: IntArray) -> tuple[int, list[int]] | None:
+    """The samples of a cycle that the longest recordings show, and the labels whose recordings can't hold one."""
+    usual = []
+    for label in range(labels.max() + 1):
+        rows = np.flatnonzero(labels == label)
+        usual.append(usual_length([stretches[row] for row in rows.tolist()], labels[rows], groups[rows]))
+    if min(usual) >= 0.9 * max(usual) or (cycle := _find_cycle(stretches, labels, max(usual))) is None:
+        return None
+    short = [label for label, samples in enumerate(usual) if samples < cycle.min_samples]
+    return (cycle.window, short) if short else None
+
+
 def _find_cycle(stretches: Sequence[Stretch], labels: IntArray, usual: int) -> Framing | None:
     rate = stretches[0].sample_rate
     step = _outline_step(rate)

@@ -74,6 +74,13 @@ def orders(windows: FloatArray, *, angle: FloatArray, bands: FloatArray) -> Floa
     return _log_power(power[..., ::2].clip(0))
 
 
+def drive_train(current: FloatArray, torque: FloatArray) -> FloatArray:
+    """Both show a gear's ripple, each with its own noise, which their mean lowers. Their difference is what the
+    drive loses. (windows, time) each -> (windows, 2, time): signals for :func:`orders` to read.
+    """
+    return np.stack([(current + torque) / 2, torque - current], axis=1)
+
+
 def place_in_cycle(cycles: FloatArray) -> FloatArray:
     """Level and roughness along the cycle: a damaged spot shows at the same place each time."""
     roughness = np.abs(np.diff(cycles))
