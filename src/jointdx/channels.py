@@ -40,15 +40,25 @@ def is_error(channel: str) -> bool:
 
 def is_motion(channel: str) -> bool:
     """An angle or a speed, measured or commanded."""
-    return _quantity(channel) in _MOTION and not is_error(channel)
+    return quantity_of(channel) in _MOTION and not is_error(channel)
 
 
 def is_speed(channel: str) -> bool:
-    return _quantity(channel) in _SPEEDS and not is_error(channel)
+    return quantity_of(channel) in _SPEEDS and not is_error(channel)
 
 
 def is_temperature(channel: str) -> bool:
-    return _quantity(channel) in {"temperature", "temp"}
+    return quantity_of(channel) in {"temperature", "temp"}
+
+
+def is_effort(channel: str) -> bool:
+    """What the motor or the link pulls with, and so what a payload raises. One phase of a current is not."""
+    return signal_of(channel) in {"current", "torque", "effort"}
+
+
+def is_phase(channel: str) -> bool:
+    """One of a motor's phase currents."""
+    return signal_of(channel) in {f"current_{phase}" for phase in "abcuvw"}
 
 
 def is_context(channel: str) -> bool:
@@ -79,5 +89,5 @@ def derivable_errors(channels: Collection[str]) -> dict[str, tuple[str, str]]:
     }
 
 
-def _quantity(channel: str) -> str:
+def quantity_of(channel: str) -> str:
     return signal_of(channel).partition("_")[0]

@@ -21,7 +21,56 @@ class Span:
     start_s: float
     stop_s: float
     label: str
-    confidence: float
+    confidence: float | None
+    """None where the label is ``anomaly``."""
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """One thing that has moved out of its healthy range."""
+
+    joint: str
+    channel: str
+    measure: str
+    low: float | None
+    high: float | None
+    unit: str | None
+    """Of ``low`` and ``high``: ``Hz``, ``order``, or ``s`` of the cycle. None where the measure has no band."""
+    source: str | None
+    """The part of the reducer whose harmonics these are."""
+    value: float
+    """A size over what is expected, or a level less what is expected. The healthy range is in the same terms."""
+    healthy_low: float
+    healthy_high: float
+    text: str
+
+
+@dataclass(frozen=True)
+class Spectrum:
+    """Band by band, how a channel differs from what is expected of it."""
+
+    joint: str
+    channel: str
+    measure: str
+    unit: str
+    edges: list[float]
+    change_db: list[float]
+    healthy_db: list[float]
+    """How far a healthy band strays, either way."""
+    marks: dict[str, float]
+    """The reducer's parts and their orders, where ``unit`` is ``order``."""
+
+
+@dataclass(frozen=True)
+class Alarm:
+    """A change that has lasted. Times are ISO 8601, in UTC."""
+
+    joint: str | None
+    """None where no joint can be named."""
+    onset: str
+    raised_at: str
+    rate_per_day: float | None
+    """How fast the joint's distance has grown since the onset."""
 
 
 @dataclass(frozen=True)
@@ -37,6 +86,13 @@ class Diagnosis:
     joints: dict[str, float] | None = None
     new_conditions: list[str] = field(default_factory=list)
     reason: str | None = None
+    evidence: list[Evidence] = field(default_factory=list)
+    """For the abnormal joints, the farthest first."""
+    spectra: list[Spectrum] = field(default_factory=list, repr=False)
+    robot: str | None = None
+    recorded_at: str | None = None
+    alarms: list[Alarm] = field(default_factory=list)
+    """The robot's lasting alarms, as they stood after this recording."""
     warnings: list[str] = field(default_factory=list)
     readable: bool = True
     simulated: bool = False

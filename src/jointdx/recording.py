@@ -1,12 +1,13 @@
 """Signals in memory: a whole recording, a block of one as it is read, and a stretch that is ready to score."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
 from jointdx.arrays import FloatArray
+from jointdx.channels import is_temperature
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,3 +69,11 @@ class Stretch:
     def new_s(self) -> tuple[float, float]:
         """The time that this stretch is the first to cover."""
         return self.start_s + self.repeated / self.sample_rate, self.start_s + self.samples / self.sample_rate
+
+
+def without_temperatures(stretch: Stretch) -> Stretch:
+    """What a method gets: a temperature would tell it the day, and so the label. They are a stretch's last rows."""
+    signals = sum(not is_temperature(channel) for channel in stretch.channels)
+    if signals in (0, len(stretch.channels)):
+        return stretch
+    return replace(stretch, values=stretch.values[:signals], channels=stretch.channels[:signals])

@@ -29,7 +29,10 @@ def test_json_has_the_contracts_fields(folder, run):
     assert answer["faults"] == [{"joint": "j2", "fault": "crack", "probability": answer["confidence"]}]
     assert answer["probabilities"]["j2:crack"] == answer["confidence"]
     expected = {"file": "today.csv", "status": "fault", "label": "j2:crack", "new_conditions": []}
-    assert answer.items() >= (expected | dict.fromkeys(["novelty", "joints", "reason"])).items()
+    assert {key: answer[key] for key in expected} == expected
+    assert answer["reason"] is None
+    assert answer["novelty"] < 1
+    assert answer["joints"]["j1"] < 1 < answer["joints"]["j2"]
 
 
 def test_the_table_shows_names_as_they_are(folder, run):

@@ -102,10 +102,10 @@ class Ranges:
 
 
 def learn_ranges(stretches: Sequence[Stretch], labels: Sequence[str]) -> Ranges:
-    """Each channel must vary in at least one stretch. Medians keep a few bad recordings from setting the ranges."""
+    """Medians keep a few bad recordings from setting the ranges."""
     channels = list(stretches[0].channels)
     movement = np.stack([_movement(stretch.values, channels) for stretch in stretches])
-    typical = np.array([np.median(column[column > 0]) for column in movement.T])
+    typical = np.array([np.median(column[column > 0]) if column.any() else 1.0 for column in movement.T])
     activity = (movement / typical)[:, _moving_rows(channels)].max(1)
     peaks = np.stack([np.abs(stretch.values).max(-1) for stretch in stretches])
     flat = np.zeros(movement.shape, np.int64)

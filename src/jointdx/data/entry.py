@@ -3,8 +3,10 @@
 import math
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from datetime import datetime
 from typing import Any
 
+from jointdx.errors import InputError
 from jointdx.io.stream import Stream, open_stream
 from jointdx.recording import Block
 from jointdx.robot import Robot
@@ -25,6 +27,15 @@ class Entry:
     columns: Mapping[str, str] = field(default_factory=dict)
     """Its row of the manifest."""
     simulated: bool = False
+    robot: str | None = None
+    """In lower case."""
+    recorded_at: datetime | None = None
+    """When the file begins."""
+
+    @property
+    def recorded_s(self) -> float:
+        """When its own part of the file begins, in seconds since 1970. Without a time, after all that have one."""
+        return self.recorded_at.timestamp() + self.start_s if self.recorded_at else math.inf
 
     def open(self, robot: Robot, *, wanted: Collection[str] | None = None) -> Stream:
         stream = open_stream(
@@ -48,3 +59,10 @@ class Entry:
             yield Block(values[:, inside], time_s[inside])
             if (nudged >= self.stop_s).any():
                 return
+
+
+def require_times(entries: Sequence[Entry]) -> None:
+    for entry in (entry for entry in entries if entry.recorded_at is None):
+        raise InputError(
+            f"{entry.name} has no time, so it can't be set against the events. Give it a recorded_at in a manifest."
+        )

@@ -3,10 +3,12 @@
 import math
 import re
 from collections.abc import Iterable, Mapping
+from datetime import datetime
 from pathlib import Path
 
 from jointdx.data.entry import Entry
 from jointdx.errors import InputError
+from jointdx.io.dates import read_dates
 from jointdx.io.formats import reading
 from jointdx.io.records import column_key as column_key
 from jointdx.io.records import find_header, read_records
@@ -44,10 +46,14 @@ def read_manifest(path: Path) -> list[Entry]:
 
 def manifest_entries(rows: Iterable[tuple[str, Mapping[str, str]]], *, folder: Path) -> list[Entry]:
     """``rows`` gives each row's place, for messages, and its cells."""
-    return [_entry(row, folder, place) for place, row in rows]
+    listed = dict(rows)
+    dates = read_dates(
+        {place: row["recorded_at"] for place, row in listed.items() if row.get("recorded_at")}, column="recorded_at"
+    )
+    return [_entry(row, folder, place, dates.get(place)) for place, row in listed.items()]
 
 
-def _entry(row: Mapping[str, str], folder: Path, place: str) -> Entry:
+def _entry(row: Mapping[str, str], folder: Path, place: str, recorded_at: datetime | None) -> Entry:
     if not row.get("file"):
         raise InputError(f"{place} names no file. Fill in its file cell, or delete the row.")
     path = folder / row["file"].replace("\\", "/")
@@ -67,6 +73,8 @@ def _entry(row: Mapping[str, str], folder: Path, place: str) -> Entry:
         stop_s,
         columns=row,
         simulated=row.get("simulated", "").casefold() in ("true", "1", "yes"),
+        robot=row.get("robot", "").casefold() or None,
+        recorded_at=recorded_at,
     )
 
 

@@ -3,11 +3,13 @@
 import logging
 import zlib
 from collections import Counter, defaultdict
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
+from jointdx.channels import is_temperature
 from jointdx.data.checks import Ranges, learn_ranges
 from jointdx.data.dataset import Dataset
 from jointdx.data.entry import Entry
@@ -39,6 +41,12 @@ class TrainingSet:
     skipped: list[str]
     """A sentence for each recording that is left out."""
     simulated: bool
+
+    def without(self, entries: Collection[Entry]) -> "TrainingSet":
+        rows = [row for row, entry in enumerate(self.entries) if entry not in entries]
+        return replace(
+            self, stretches=[self.stretches[row] for row in rows], entries=[self.entries[row] for row in rows]
+        )
 
 
 class _Pick(NamedTuple):
@@ -142,6 +150,10 @@ def _in_content_order(picks: list[_Pick]) -> list[_Pick]:
 
 def _without_flat_channels(picks: list[_Pick], dataset: Dataset) -> list[_Pick]:
     varies = np.any([np.ptp(pick.stretch.values, axis=-1) > 0 for pick in picks], axis=0)
+    if varies.any():
+        # A temperature may hold for a whole recording, and differ in the next.
+        differs = np.ptp([pick.stretch.values[:, 0] for pick in picks], axis=0) > 0
+        varies |= differs & [is_temperature(channel) for channel in picks[0].stretch.channels]
     if varies.all():
         return picks
     if not varies.any():

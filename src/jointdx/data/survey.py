@@ -34,7 +34,7 @@ def survey_all(dataset: Dataset, skipped: dict[Entry, str]) -> Iterator[Survey]:
 
 
 def common_channels(surveys: list[Survey], skipped: dict[Entry, str]) -> tuple[str, ...]:
-    """The channels that most recordings have. No method reads temperatures, so no model asks for them."""
+    """The channels that most recordings have, and last the temperatures, if all have them."""
     counts = Counter(channel for survey in surveys for channel in survey.channels)
     common = {channel for channel, count in counts.items() if 2 * count > len(surveys)}
     if not common:
@@ -51,7 +51,8 @@ def common_channels(surveys: list[Survey], skipped: dict[Entry, str]) -> tuple[s
                 f"{entry.name} lacks {', '.join(lacking)}, which the other recordings have. "
                 "Add the column, or map it in a robot file."
             )
-    return tuple(sorted(channels))
+    temperatures = {channel for channel in common - channels if counts[channel] == len(surveys)}
+    return (*sorted(channels), *sorted(temperatures))
 
 
 def common_rate(surveys: list[Survey]) -> float:

@@ -1,8 +1,11 @@
 """Dates and times of day, as people and loggers write them."""
 
 import re
+from collections.abc import Mapping
 from contextlib import suppress
 from datetime import UTC, datetime
+
+from jointdx.errors import InputError
 
 _DATE = re.compile(r"(\d{1,4})([-./:])(\d{1,2})\2(\d{1,4})(?:[ T,:_]+(.+))?")
 _NAMED_MONTH = re.compile(r"(\d\d?)[- ]([a-z]{3})[a-z]*[- ](.+)", re.I)
@@ -37,6 +40,23 @@ def date_readings(text: str) -> dict[str, datetime]:
         with suppress(ValueError):
             readings[order] = datetime(*day, hour, int(time[2]), int(time[3] or 0), microsecond, UTC)
     return readings
+
+
+def read_dates(cells: Mapping[str, str], *, column: str) -> dict[str, datetime]:
+    """A column of a table, by each cell's place. One 31/01/2027 settles the order for every 01/02/2027 in it."""
+    readings = {place: date_readings(text) for place, text in cells.items()}
+    for place in (place for place, own in readings.items() if not own):
+        raise InputError(f"{place} has {cells[place]!r} under {column}. Write a date like 2027-01-31 14:05.")
+    orders = {"dmy", "mdy"}.intersection(*(own for own in readings.values() if "ymd" not in own))
+    dates = {}
+    for place, own in readings.items():
+        meant = {date for order, date in own.items() if order in {"ymd", *orders}}
+        if len(meant) != 1:
+            raise InputError(
+                f"{place} has {cells[place]}, where day and month could be swapped. Write it as 2027-01-31."
+            )
+        dates[place] = meant.pop()
+    return dates
 
 
 def stamp_seconds(text: str, *, first: dict[str, datetime]) -> float | None:

@@ -1,16 +1,19 @@
-"""Everything about a model but its weights."""
+"""Everything about a model but its method's weights."""
 
 from dataclasses import asdict, dataclass
 from typing import Any
 
 from jointdx.data.checks import Ranges
 from jointdx.model.calibration import Calibration
+from jointdx.model.health.fitting import Grounds
+from jointdx.model.health.health import Health
 from jointdx.robot import Robot
 
 
 @dataclass(frozen=True)
 class Card:
-    method: str
+    method: str | None
+    """None where all of training was healthy."""
     method_version: int
     settings: dict[str, Any]
     labels: list[str]
@@ -18,6 +21,9 @@ class Card:
     ranges: Ranges
     robot: Robot
     calibration: Calibration
+    health: Health
+    grounds: Grounds | None
+    """None without enough healthy training data."""
     held_out_accuracy: float | None
     """Balanced, per window. None if no label had data to spare, and then nothing is calibrated."""
     recordings: dict[str, int]
@@ -35,6 +41,8 @@ class Card:
         robot = Robot.from_dict(content["robot"], origin="Its robot file")
         parts: dict[str, Any] = {"ranges": Ranges(**content["ranges"]), "robot": robot}
         parts["calibration"] = Calibration(**content["calibration"])
+        parts["health"] = Health.from_dict(content["health"])
+        parts["grounds"] = content["grounds"] and Grounds(**content["grounds"])
         return cls(**content | parts)
 
     def to_dict(self) -> dict[str, Any]:

@@ -1,10 +1,16 @@
 """Diagnosing many recordings, with their stretches scored in shared batches."""
 
-from collections.abc import Iterator, Sequence
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import chain
 
+import numpy as np
+
+from jointdx.arrays import FloatArray
 from jointdx.data.entry import Entry
+from jointdx.data.events import Event, events_of
 from jointdx.data.problems import recording_problems
 from jointdx.diagnosis import Diagnosis
 from jointdx.errors import InputError
@@ -12,9 +18,11 @@ from jointdx.io.stream import Stream
 from jointdx.methods.interface import Fitted
 from jointdx.methods.registry import get_method
 from jointdx.model.card import Card
+from jointdx.model.following import Follower, timestamp
+from jointdx.model.health.baseline import Baseline
 from jointdx.model.inspection import Inspection
 from jointdx.progress import track
-from jointdx.recording import Stretch
+from jointdx.recording import Stretch, without_temperatures
 
 _BATCH_VALUES = 1 << 21
 _BATCH_STRETCHES = 512
@@ -22,16 +30,48 @@ _BATCH_STRETCHES = 512
 _SLOWEST_SHARE = 0.95
 
 
-def diagnose_entries(card: Card, fitted: Fitted, entries: Sequence[Entry]) -> list[Diagnosis]:
-    """One bad recording doesn't stop the others: it comes back as ``cannot_judge``."""
-    batch = Batch(card, fitted)
-    outcomes = [_inspect(card, fitted, entry, batch) for entry in track(entries, "Diagnosing")]
+def diagnose_entries(
+    card: Card, fitted: Fitted, entries: Sequence[Entry], events: Sequence[Event] = ()
+) -> list[Diagnosis]:
+    """One bad recording doesn't stop the others: it comes back as ``cannot_judge``.
+
+    Those with a time are taken in its order, and each robot's are followed as one history.
+    """
+    batch, found = Batch(card, fitted), {}
+    followers = {robot: Follower(card, robot) for robot in {entry.robot for entry in entries}}
+    repairs = deque(event for event in events_of(events, followers) if event.event == "repair")
+
+    def conclude(number: int, inspection: Inspection, simulated: bool) -> None:
+        entry = entries[number]
+        if entry.recorded_at:
+            stop_s = entry.recorded_s + inspection.duration_s
+            diagnosis, _ = followers[entry.robot].conclude(inspection, start_s=entry.recorded_s, stop_s=stop_s)
+        else:
+            diagnosis = inspection.conclude()
+        found[number] = replace(diagnosis, simulated=simulated)
+
+    def refuse(number: int, refusal: Diagnosis) -> None:
+        found[number] = replace(
+            refusal, alarms=followers[entries[number].robot].alarms if entries[number].recorded_at else []
+        )
+
+    for number, entry in track(sorted(enumerate(entries), key=lambda pair: pair[1].recorded_s), "Diagnosing"):
+        while repairs and repairs[0].at.timestamp() <= entry.recorded_s:
+            repair = repairs.popleft()
+            batch.then(partial(followers[repair.robot or None].repair, repair.joint, at_s=repair.at.timestamp()))
+        outcome = _inspect(card, fitted, entry, batch, followers[entry.robot].baseline)
+        batch.then(
+            partial(refuse, number, outcome) if isinstance(outcome, Diagnosis) else partial(conclude, number, *outcome)
+        )
     batch.score()
     return [
         replace(
-            outcome.conclude() if isinstance(outcome, Inspection) else outcome, simulated=simulated or card.simulated
+            found[number],
+            robot=entry.robot,
+            recorded_at=timestamp(entry.recorded_s) if entry.recorded_at else None,
+            simulated=found[number].simulated or card.simulated,
         )
-        for outcome, simulated in outcomes
+        for number, entry in enumerate(entries)
     ]
 
 
@@ -51,8 +91,8 @@ class Batch:
     """Stretches that wait to be scored together. Each score goes to the inspection that the stretch came with."""
 
     def __init__(self, card: Card, fitted: Fitted) -> None:
-        self._method, self._fitted = get_method(card.method), fitted
-        self._waiting: list[tuple[Inspection, Stretch]] = []
+        self._card, self._fitted = card, fitted
+        self._waiting: list[tuple[Inspection, Stretch] | Callable[[], object]] = []
         self._values = 0
 
     def add(self, inspection: Inspection, stretch: Stretch) -> None:
@@ -61,29 +101,45 @@ class Batch:
         if self._values >= _BATCH_VALUES or len(self._waiting) >= _BATCH_STRETCHES:
             self.score()
 
+    def then(self, step: Callable[[], object]) -> None:
+        """Run once all that came before is recorded, and before anything that comes after."""
+        self._waiting.append(step)
+
     def score(self) -> None:
         waiting, self._waiting, self._values = self._waiting, [], 0
-        if waiting:
-            scores = self._method.score(self._fitted, [stretch for _, stretch in waiting])
-            for (inspection, stretch), row in zip(waiting, scores, strict=True):
-                inspection.record(stretch, row)
+        stretches = [item[1] for item in waiting if isinstance(item, tuple)]
+        results = (
+            zip(self._scores(stretches), self._card.health.read(stretches), strict=True) if stretches else iter(())
+        )
+        for item in waiting:
+            if isinstance(item, tuple):
+                item[0].record(item[1], *next(results))
+            else:
+                item()
+
+    def _scores(self, stretches: list[Stretch]) -> FloatArray:
+        if self._card.method is None:
+            return np.zeros((len(stretches), 1))
+        return get_method(self._card.method).score(self._fitted, [without_temperatures(s) for s in stretches])
 
 
-def _inspect(card: Card, fitted: Fitted, entry: Entry, batch: Batch) -> tuple[Inspection | Diagnosis, bool]:
-    """The inspection or an early refusal, and whether the recording is simulated."""
+def _inspect(
+    card: Card, fitted: Fitted, entry: Entry, batch: Batch, baseline: Baseline
+) -> tuple[Inspection, bool] | Diagnosis:
+    """The inspection and whether the recording is simulated, or an early refusal."""
     try:
         stream = entry.open(card.robot, wanted=card.ranges.channels)
         if mismatch := _mismatch(card, stream):
             reason = f"{entry.name} can't be judged: {mismatch}."
-            return Diagnosis(entry.name, "cannot_judge", reason=reason), stream.simulated
-        inspection = Inspection(card, fitted, name=entry.name, clock=stream.known_clock())
+            return Diagnosis(entry.name, "cannot_judge", reason=reason, simulated=stream.simulated)
+        inspection = Inspection(card, fitted, name=entry.name, clock=stream.known_clock(), baseline=baseline)
         for stretch in inspection.cutter.cut(track(stream.blocks, "Reading")):
             if inspection.admits(stretch):
                 batch.add(inspection, stretch)
         inspection.problems = list(recording_problems(stream, inspection.cutter).values())
         return inspection, stream.simulated
     except InputError as error:
-        return Diagnosis(entry.name, "cannot_judge", reason=str(error), readable=False), entry.simulated
+        return Diagnosis(entry.name, "cannot_judge", reason=str(error), readable=False, simulated=entry.simulated)
 
 
 def _mismatch(card: Card, stream: Stream) -> str | None:

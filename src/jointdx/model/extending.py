@@ -10,29 +10,33 @@ from jointdx.methods.interface import Fitted
 from jointdx.methods.registry import get_method
 from jointdx.model.card import Card
 from jointdx.model.diagnosing import judgeable_stretches
+from jointdx.recording import without_temperatures
 
 _STRETCHES_PER_RECORDING = 32
 
 
 def with_added_label(card: Card, fitted: Fitted, label: str, entries: list[Entry]) -> tuple[Card, Fitted]:
-    add_label = getattr(get_method(card.method), "add_label", None)
-    if add_label is None:
+    add_label = card.method and getattr(get_method(card.method), "add_label", None)
+    if not add_label:
+        kind = f"the method {card.method}" if card.method else "healthy running alone"
         raise InputError(
-            f"A model of the method {card.method} learns a fault only by training. Train it again with the new "
+            f"A model of {kind} learns a fault only by training. Train it again with the new "
             "recordings, or train with --method ms-secnn."
         )
     label = normalise_label(label)
     if not label or label in card.labels:
         raise InputError(f"The model can't take the label {label!r}: it has {', '.join(card.labels)}. Give a new one.")
     found = [list(islice(judgeable_stretches(card, fitted, entry), _STRETCHES_PER_RECORDING)) for entry in entries]
+    stretches = [stretch for own in found for stretch in own]
     extended = replace(
         card,
         labels=[*card.labels, label],
         calibration=card.calibration._replace(lift=[*card.calibration.lift, 0.0]),
+        health=card.health.with_examples(stretches),
         held_out_accuracy=None,
         validation=None,
         recordings=card.recordings | {label: len(entries)},
         groups=card.groups | {label: len({entry.group for entry in entries})},
         simulated=card.simulated or any(entry.open(card.robot, wanted=()).simulated for entry in entries),
     )
-    return extended, add_label(fitted, [stretch for stretches in found for stretch in stretches])
+    return extended, add_label(fitted, [without_temperatures(stretch) for stretch in stretches])

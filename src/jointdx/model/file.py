@@ -11,6 +11,7 @@ import numpy as np
 import safetensors.numpy
 from safetensors import SafetensorError
 
+from jointdx.arrays import Array
 from jointdx.errors import InputError
 from jointdx.files import replacing
 from jointdx.methods.interface import Fitted
@@ -20,22 +21,42 @@ from jointdx.model.card import Card
 FORMAT_VERSION = 1
 MAX_UNPACKED_BYTES = 1 << 30
 _JSON, _WEIGHTS = "model.json", "weights.safetensors"
+_METHOD, _ARRAY = "method/", "$array"
 # zipfile raises RuntimeError or NotImplementedError when a damaged header claims encryption or another compression.
 _DAMAGE = (zipfile.BadZipFile, zlib.error, SafetensorError, LookupError, TypeError, ValueError, RuntimeError, EOFError)
 
 
 def pack(card: Card, fitted: Fitted) -> bytes:
+    arrays = {f"{_METHOD}{name}": array for name, array in fitted.arrays.items()}
     content = {
         "format_version": FORMAT_VERSION,
-        "card": card.to_dict(),
+        "card": _without_arrays(card.to_dict(), "card", arrays),
         "fitted": {"description": fitted.description, "window": fitted.window, "min_samples": fitted.min_samples},
     }
     packed = io.BytesIO()
     with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr(_JSON, json.dumps(content, indent=1, allow_nan=False))
-        arrays = {name: np.asarray(array, order="C") for name, array in fitted.arrays.items()}
+        arrays = {name: np.asarray(array, order="C") for name, array in arrays.items()}
         archive.writestr(_WEIGHTS, safetensors.numpy.save(arrays), compresslevel=1)
     return packed.getvalue()
+
+
+def _without_arrays(content: Any, path: str, arrays: dict[str, Array]) -> Any:
+    """Each array moves to ``arrays``, and leaves its name there in its place."""
+    if isinstance(content, np.ndarray):
+        arrays[path] = content
+        return {_ARRAY: path}
+    if isinstance(content, dict):
+        return {key: _without_arrays(part, f"{path}/{key}", arrays) for key, part in content.items()}
+    return content
+
+
+def _with_arrays(content: Any, arrays: dict[str, Array]) -> Any:
+    if not isinstance(content, dict):
+        return content
+    if list(content) == [_ARRAY]:
+        return arrays[content[_ARRAY]]
+    return {key: _with_arrays(part, arrays) for key, part in content.items()}
 
 
 def write_model(path: Path, card: Card, fitted: Fitted) -> None:
@@ -64,7 +85,8 @@ def read_model(path: Path) -> tuple[Card, Fitted]:
             content = json.loads(archive.read(_JSON))
             if not _is_newer(content):
                 arrays = safetensors.numpy.load(archive.read(_WEIGHTS))
-                return Card.from_dict(content["card"]), Fitted(arrays=arrays, **content["fitted"])
+                own = {name.removeprefix(_METHOD): array for name, array in arrays.items() if name.startswith(_METHOD)}
+                return Card.from_dict(_with_arrays(content["card"], arrays)), Fitted(arrays=own, **content["fitted"])
     except (*_DAMAGE, OSError) as error:
         raise InputError(
             f"{path} is damaged, or is not a jointdx model ({error}). Restore it from a copy, or train it again."
@@ -76,4 +98,6 @@ def _is_newer(content: dict[str, Any]) -> bool:
     if content["format_version"] > FORMAT_VERSION:
         return True
     card = content["card"]
+    if card["method"] is None:
+        return False
     return card["method"] not in METHODS or card["method_version"] > get_method(card["method"]).VERSION

@@ -1,5 +1,6 @@
 """One recording on its way from blocks to a verdict."""
 
+import math
 from collections import defaultdict
 from dataclasses import replace
 
@@ -12,13 +13,24 @@ from jointdx.diagnosis import Diagnosis
 from jointdx.io.clock import Clock
 from jointdx.methods.interface import Fitted
 from jointdx.model.card import Card
+from jointdx.model.health.baseline import Baseline
+from jointdx.model.health.examination import Examination
+from jointdx.model.health.health import Reading
 from jointdx.model.timeline import Timeline
-from jointdx.model.verdict import verdict
+from jointdx.model.verdict import verdict, with_health
 from jointdx.recording import Stretch
 
 _SHORTEST_STRETCH_S = 1.0
 _HEALTHY_NEEDS_SHARE = 0.75
 _ODD_STRETCHES, _ODD_SHARE = 3, 0.1
+
+
+def stretch_samples(card: Card, fitted: Fitted) -> int:
+    """Whole windows of the method, for about a second, and enough for a window of the health model."""
+    gauge = card.health.gauge
+    window = fitted.window if gauge.template is None else gauge.window
+    least = max(fitted.window, gauge.window)
+    return window * max(math.ceil(least / window - 0.1), round(_SHORTEST_STRETCH_S * card.sample_rate / window))
 
 
 class Inspection:
@@ -27,11 +39,12 @@ class Inspection:
     Scoring is the caller's, so that stretches of many recordings can share a batch.
     """
 
-    def __init__(self, card: Card, fitted: Fitted, *, name: str, clock: Clock) -> None:
+    def __init__(
+        self, card: Card, fitted: Fitted, *, name: str, clock: Clock, baseline: Baseline | None = None
+    ) -> None:
         self._card, self._name, self._clock = card, name, clock
         self._needs_s = fitted.min_samples / card.sample_rate
-        windows = max(1, round(_SHORTEST_STRETCH_S * card.sample_rate / fitted.window))
-        self._samples = windows * fitted.window
+        self._samples = stretch_samples(card, fitted)
         self.cutter = Cutter(
             clock,
             tuple(card.ranges.channels),
@@ -41,6 +54,7 @@ class Inspection:
         )
         self._timeline = Timeline(len(card.labels) + len(fitted.extra_labels))
         self._extra_labels = fitted.extra_labels
+        self.examination = Examination(card.health, baseline or Baseline(card.health))
         self._seconds: dict[Finding | None, float] = defaultdict(float)
         self._last_in_motion: Finding | None = None
         self._faint = card.ranges.is_sensor.copy()
@@ -59,7 +73,8 @@ class Inspection:
                 self._faint &= self._card.ranges.is_faint(stretch)
         return finding is None or finding.kind == "odd"
 
-    def record(self, stretch: Stretch, scores: FloatArray) -> None:
+    def record(self, stretch: Stretch, scores: FloatArray, reading: Reading) -> None:
+        self.examination.add(reading)
         start_s, stop_s = stretch.new_s
         weight = max(stretch.samples - stretch.repeated, 1) / self._samples
         self._timeline.add(
@@ -72,17 +87,21 @@ class Inspection:
         if not segments:
             return self._refusal()
         diagnosis = verdict(self._name, segments, self._card.labels, self._extra_labels)
-        diagnosis = replace(diagnosis, warnings=self._warnings())
-        if diagnosis.status != "healthy":
+        diagnosis = with_health(replace(diagnosis, warnings=self._warnings()), self.examination)
+        if diagnosis.status == "fault":
             return diagnosis
         judged_s = self._seconds[None] + self._seconds_of("odd")
         moving_s = judged_s + self._seconds_of("dead") + self._unused_s
-        if self._died() or judged_s < _HEALTHY_NEEDS_SHARE * moving_s:
+        if diagnosis.status == "healthy" and (self._died() or judged_s < _HEALTHY_NEEDS_SHARE * moving_s):
             return self._refusal()
         if odd := self._oddity(judged_s):
             reason = f"{self._name} is unlike the training data: {odd}. Check the joint, and the channel's unit."
             return replace(diagnosis, status="anomaly", reason=reason)
         return diagnosis
+
+    @property
+    def duration_s(self) -> float:
+        return self.cutter.rows / self._clock.sample_rate
 
     @property
     def _unused_s(self) -> float:
@@ -120,7 +139,7 @@ class Inspection:
         elif cutter.gaps:
             why = f"its clock has {cutter.gaps} gaps, and {unbroken}. Check that the logger keeps up"
         else:
-            why = f"it is too short, at {cutter.rows / self._clock.sample_rate:.3g} s, and {needs}. Record for longer"
+            why = f"it is too short, at {self.duration_s:.3g} s, and {needs}. Record for longer"
         return Diagnosis(
             self._name, "cannot_judge", reason=f"{self._name} can't be judged: {why}.", warnings=self.problems
         )

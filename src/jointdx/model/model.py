@@ -2,12 +2,13 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from jointdx.data.dataset import list_entries
-from jointdx.data.entry import Entry
+from jointdx.data.entry import Entry, require_times
+from jointdx.data.events import read_events
 from jointdx.diagnosis import Diagnosis
 from jointdx.errors import InputError
 from jointdx.io.stream import name_of
@@ -76,16 +77,17 @@ class Model:
             },
             "channels": self.channels,
             "sample_rate": card.sample_rate,
-            "cycle_s": self.fitted.description.get("cycle_s"),
+            "cycle_s": self.fitted.description.get("cycle_s") or card.health.gauge.cycle_s,
             "min_duration_s": self.min_duration_s,
             "held_out_accuracy": card.held_out_accuracy,
             "validation": card.validation,
+            "health": card.grounds and asdict(card.grounds) | {"robots": card.health.robots},
             "skipped": card.skipped,
             "simulated": card.simulated,
         }
 
     def __repr__(self) -> str:
-        return f"<Model {self.card.method}: {len(self.labels)} labels, {len(self.channels)} channels>"
+        return f"<Model {self.card.method or 'of health'}: {len(self.labels)} labels, {len(self.channels)} channels>"
 
 
 def load_model(path: str | os.PathLike[str]) -> Model:
@@ -99,12 +101,16 @@ def diagnose(
     sample_rate: float | None = None,
     channels: Sequence[str] | None = None,
     robot: RobotLike = None,
+    events: str | os.PathLike[str] | None = None,
 ) -> list[Diagnosis]:
     """Judge every recording in a file, folder or manifest, or in a list of those and of recordings in memory.
 
     One that can't be read comes back as ``cannot_judge``. ``robot`` replaces the robot file that the model keeps.
+    Each repair in the ``events`` file starts a baseline again.
     """
     model = model if isinstance(model, Model) else load_model(model)
     card = model.card if robot is None else replace(model.card, robot=as_robot(robot))
     entries = list_entries(data, sample_rate=sample_rate, channels=channels)
-    return diagnose_entries(card, model.fitted, entries)
+    if events is not None:
+        require_times(entries)
+    return diagnose_entries(card, model.fitted, entries, [] if events is None else read_events(events))

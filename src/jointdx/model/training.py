@@ -3,6 +3,7 @@
 import logging
 import os
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from datetime import UTC, datetime
 from importlib.metadata import version
 from typing import Any
@@ -15,12 +16,14 @@ from jointdx.data.entry import Entry
 from jointdx.data.sampling import sample_training_set
 from jointdx.errors import InputError
 from jointdx.labels import HEALTHY, ordered_labels
-from jointdx.methods.interface import Settings
+from jointdx.methods.interface import Fitted, HeldOut, Settings
 from jointdx.methods.registry import DEFAULT_METHOD, full_settings, get_method, is_users_own
 from jointdx.model.calibration import calibrate
 from jointdx.model.card import Card
+from jointdx.model.health.fitting import LEAST_HEALTHY_WINDOWS, fit_health
 from jointdx.model.model import Model
 from jointdx.model.validation import validation_report
+from jointdx.recording import without_temperatures
 from jointdx.robot import RobotLike
 
 log = logging.getLogger(__name__)
@@ -44,6 +47,7 @@ def train(
 ) -> Model:
     """Learn from a manifest, a folder with one subfolder per label, or a list of recordings with ``labels``.
 
+    Healthy recordings alone give a model that finds anomalies, and names their joint but not their fault.
     A recording that can't be used is left out with a warning, unless its label has no other. A network keeps its
     progress in the ``checkpoint`` folder, and the same call goes on from there after an interruption.
     """
@@ -54,6 +58,10 @@ def train(
     model = fit_model(dataset, method, settings)
     for reason in model.card.skipped:
         log.warning("Left out: %s", reason)
+    for reason in model.card.grounds.set_aside if model.card.grounds else ():
+        log.warning("%s", reason)
+    if model.card.method is None and method != DEFAULT_METHOD:
+        log.warning("Every recording is healthy, so %s has no fault to learn, and isn't used.", method)
     if HEALTHY not in model.labels:
         log.warning("No recording is labelled healthy, so this model will find a fault in every robot.")
     return model
@@ -62,9 +70,25 @@ def train(
 def fit_model(dataset: Dataset, method_name: str, settings: Settings) -> Model:
     labels = dataset_labels(dataset)
     training = sample_training_set(dataset)
-    method = get_method(method_name)
-    named = {**settings, "label_names": labels}
-    fitted, held_out = method.fit(training.stretches, *numbered(training.entries, labels), dataset.robot, named)
+    health, least, grounds, set_aside = fit_health(
+        training.stretches, training.entries, *numbered(training.entries, labels), dataset.robot
+    )
+    training = training.without(set_aside)
+    method = get_method(method_name) if len(labels) > 1 else None
+    if method:
+        signals = [without_temperatures(stretch) for stretch in training.stretches]
+        named = {**settings, "label_names": labels}
+        fitted, held_out = method.fit(signals, *numbered(training.entries, labels), dataset.robot, named)
+        if health.gauge.template is not None:
+            fitted = replace(fitted, min_samples=max(fitted.min_samples, least))
+    elif grounds:
+        fitted = Fitted({}, {}, health.gauge.window, least)
+        held_out = HeldOut(np.zeros((0, 1)), np.zeros(0, np.int64), np.zeros(0, np.int64))
+    else:
+        needs_s = LEAST_HEALTHY_WINDOWS * health.gauge.window / health.gauge.sample_rate
+        raise InputError(
+            f"{dataset.name} is too little to show how healthy running varies. Record {needs_s:.3g} s or more."
+        )
     sample_rate = training.stretches[0].sample_rate
     used: dict[str, set[Entry]] = {label: set() for label in labels}
     for entry, stretch in zip(training.entries, training.stretches, strict=True):
@@ -79,14 +103,16 @@ def fit_model(dataset: Dataset, method_name: str, settings: Settings) -> Model:
     calibration = calibrate(held_out)
     held_out = held_out._replace(scores=calibration.log_probabilities(held_out.scores))
     card = Card(
-        method=method_name,
-        method_version=method.VERSION,
-        settings={key: value for key, value in settings.items() if key != "checkpoint"},
+        method=method_name if method else None,
+        method_version=method.VERSION if method else 0,
+        settings={key: value for key, value in settings.items() if method and key != "checkpoint"},
         labels=labels,
         sample_rate=sample_rate,
         ranges=training.ranges,
         robot=dataset.robot,
         calibration=calibration,
+        health=health,
+        grounds=grounds,
         held_out_accuracy=held_out.accuracy,
         validation=validation_report(held_out, labels, list(dict.fromkeys(e.group for e in training.entries))),
         recordings={label: len(entries) for label, entries in used.items()},
@@ -107,10 +133,10 @@ def numbered(entries: Sequence[Entry], labels: list[str]) -> tuple[IntArray, Int
 
 def dataset_labels(dataset: Dataset) -> list[str]:
     labels = ordered_labels({str(entry.label) for entry in dataset.entries})
-    if len(labels) < 2:
+    if len(labels) < 2 and labels != [HEALTHY]:
         raise InputError(
-            f"{dataset.name} has only the label {labels[0]}, and a model needs two to tell apart. Add recordings of "
-            "another state, in a subfolder of their own or with a label in the manifest."
+            f"{dataset.name} has only the label {labels[0]}, and nothing to tell it from. Add healthy recordings, "
+            "in a subfolder of their own or with a label in the manifest."
         )
     if len(labels) > MAX_LABELS:
         raise InputError(f"{dataset.name} has {len(labels)} labels, and the limit is {MAX_LABELS}. Check the labels.")

@@ -1,9 +1,11 @@
 """From the labels that held over time to one answer."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from jointdx.diagnosis import Diagnosis, Fault, Span
 from jointdx.labels import HEALTHY, faults_of
+from jointdx.model.health.examination import Examination
 from jointdx.model.timeline import Segment, pooled_probabilities
 
 _DIGITS = 4
@@ -33,6 +35,34 @@ def verdict(name: str, segments: list[Segment], trained: Sequence[str], extra: S
         [Fault(joint, fault, round(p, _DIGITS)) for (joint, fault), p in faults.items()],
         [_span(segment, labels, trained) for segment in segments if labels[segment.label] != HEALTHY],
     )
+
+
+def with_health(diagnosis: Diagnosis, examination: Examination) -> Diagnosis:
+    """A label stands only on a recording that is like training's. Healthy also needs every joint in its range."""
+    joints, novelties, new_conditions, spans, warnings = examination.findings()
+    distances = {joint: round(distance, _DIGITS) for joint, distance in joints.items()}
+    if diagnosis.status == "healthy":
+        novelties = {joint: max(novelties.get(joint, 0), joints.get(joint, 0)) for joint in joints | novelties}
+    oddest = max(novelties, key=novelties.__getitem__)
+    novelty = round(novelties[oddest], _DIGITS)
+    abnormal = sorted((joint for joint in distances if distances[joint] > 1), key=lambda joint: -distances[joint])
+    found = [examination.evidence(joint) for joint in abnormal]
+    evidence = [item for items, _ in found for item in items]
+    diagnosis = replace(
+        diagnosis,
+        novelty=novelty,
+        joints=distances or None,
+        new_conditions=new_conditions,
+        evidence=evidence,
+        spectra=[spectrum for _, spectrum in found if spectrum],
+        warnings=diagnosis.warnings + warnings,
+    )
+    if novelty <= 1:
+        return diagnosis
+    joint = abnormal[0] if abnormal else oddest
+    why = f" {evidence[0].text}" if evidence else ""
+    reason = f"In {diagnosis.file}, {joint} is unlike anything in training.{why} Check the joint."
+    return replace(diagnosis, status="anomaly", reason=reason, faults=[], spans=spans or diagnosis.spans)
 
 
 def _chances(segments: list[Segment], labels: Sequence[str], *, always: set[str]) -> dict[str, float]:

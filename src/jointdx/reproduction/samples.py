@@ -13,7 +13,7 @@ from jointdx.data.sampling import sample_training_set
 from jointdx.errors import InputError
 from jointdx.methods.tiles import spread_evenly, usual_length
 from jointdx.model.training import dataset_labels, numbered
-from jointdx.recording import Stretch
+from jointdx.recording import Stretch, without_temperatures
 from jointdx.robot import Robot
 
 _LOAD_COLUMNS = ("load", "payload_kg")
@@ -65,7 +65,7 @@ def cut_samples(
         rows = spread_evenly(numbered(entries, names)[0], at_most=per_label * len(names))
         dataset = replace(dataset, entries=[entries[row] for row in rows.tolist()])
     training = sample_training_set(dataset, budget_values=budget_values)
-    stretches = training.stretches
+    stretches = [without_temperatures(stretch) for stretch in training.stretches]
     labels, groups = numbered(training.entries, names)
     length = min(window, usual_length(stretches, labels, groups))
 

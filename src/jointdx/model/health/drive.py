@@ -1,0 +1,70 @@
+"""How a joint moves, where its angle or speed is logged."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from jointdx.arrays import FloatArray
+from jointdx.channels import is_motion, is_speed, joint_of
+from jointdx.reducers import Reducer
+
+_LEAST_SWING_RAD = 0.01
+_ORDERS_FROM_HZ = 100
+_ORDER_BANDS = 128
+# No joint turns this fast in rad/s, or swings this far in radians.
+_TOP_SPEED_RAD_S, _TOP_ANGLE_RAD = 15, 4 * np.pi
+
+
+@dataclass(frozen=True)
+class Drive:
+    channel: str
+    rad_per_unit: float
+    usual_speed_rad_s: float
+    order_edges: list[float]
+    """Empty where the signals are too slow to hold any order."""
+    orders: dict[str, float]
+    """The reducer's parts whose order the sample rate can hold."""
+
+    def angles_rad(self, windows: FloatArray, channels: Sequence[str], sample_rate: float) -> FloatArray:
+        """(windows, channels, time) -> (windows, time)"""
+        return self.rad_per_unit * _commanded_angles(windows, channels, self.channel, sample_rate)
+
+
+def find_drive(
+    windows: FloatArray, channels: Sequence[str], joint: str, *, sample_rate: float, reducer: Reducer | None
+) -> Drive | None:
+    """None if the joint's motion isn't logged, or it never moves."""
+    logged = [c for c in channels if joint_of(c) == joint and is_motion(c) and "motor" not in c]
+    if not logged:
+        return None
+    channel = min(logged, key=lambda channel: (is_speed(channel), not channel.endswith("_setpoint")))
+    angles = _commanded_angles(windows, channels, channel, sample_rate)
+    if np.quantile(np.ptp(angles, axis=-1), 0.9) < _LEAST_SWING_RAD:
+        return None
+    steps = np.abs(np.diff(angles))
+    fast_step = np.quantile(steps[steps > 0], 0.9)
+    swings_far = not is_speed(channel) and _TOP_ANGLE_RAD < np.abs(angles).max() <= 720
+    unit = np.pi / 180 if swings_far or fast_step * sample_rate > _TOP_SPEED_RAD_S else 1.0
+    travels = steps.sum(-1)
+    travel = np.median(travels[travels > 0.1 * travels.max()])
+    top_order = np.pi / (unit * fast_step)
+    # A band is no narrower than the travel in one window can resolve.
+    width = max(4 * np.pi / (unit * travel), top_order / _ORDER_BANDS)
+    edges = np.arange(1.5 * width, top_order, width)
+    usual_speed = float(unit * travel / steps.shape[-1] * sample_rate)
+    if sample_rate < _ORDERS_FROM_HZ or len(edges) < 8:
+        return Drive(channel, unit, usual_speed, [], {})
+    parts: dict[float, list[str]] = {}
+    for part, order in reducer.orders.items() if reducer else ():
+        parts.setdefault(order, []).append(part)
+    held = {" or ".join(names): order for order, names in parts.items() if order <= edges[-1]}
+    return Drive(channel, unit, usual_speed, edges.tolist(), held)
+
+
+def _commanded_angles(windows: FloatArray, channels: Sequence[str], channel: str, sample_rate: float) -> FloatArray:
+    """The command where it is known, since a failing joint can't change that."""
+    motion = windows[:, channels.index(channel)].astype(np.float64)
+    if f"{channel}_error" in channels:
+        motion -= windows[:, channels.index(f"{channel}_error")]
+    return motion.cumsum(-1) / sample_rate if is_speed(channel) else motion

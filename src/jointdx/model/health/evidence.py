@@ -1,0 +1,114 @@
+"""Why a joint's distance is high, and which conditions are new, in words and numbers that an engineer can check."""
+
+import math
+
+import numpy as np
+
+from jointdx.arrays import FloatArray
+from jointdx.diagnosis import Evidence, Spectrum
+from jointdx.model.health.expectation import deviations
+from jointdx.model.health.gauge import DEGREES_C_PER_UNIT
+from jointdx.model.health.health import Health
+from jointdx.model.health.views import SIZES, View
+
+_SHOWN = 3
+_HEALTHY_SPREADS = 3
+_DB = 20 / math.log(10)
+_UNITS = {"floor": "Hz", "band": "Hz", "envelope": "Hz", "order": "order", "line": "order", "place": "s"}
+_SUBJECTS = {
+    "level": "The mean of {channel}",
+    "spread": "The spread of {channel}",
+    "offset": "The median of {channel}",
+    "error": "The size of {channel}",
+    "lag": "The commanded travel over the travel of {channel}",
+    "friction": "The friction in {channel}",
+    "balance": "The balance of {channel} and {source}",
+    "place": "{channel} from {low} to {high} s of the cycle",
+    "floor": "The steady level of {channel} at {low} to {high} Hz",
+    "band": "{channel} at {low} to {high} Hz",
+    "envelope": "The envelope of {channel} at {low} to {high} Hz",
+    "order": "{channel} at orders {low} to {high}",
+    "line": "{channel} at the harmonics of the {source} in orders {low} to {high}",
+}
+_IN_CHANNEL_UNITS = {"level", "friction", "place"}
+_SPECTRA = ("order", "band", "floor")
+
+
+def joint_evidence(
+    health: Health, joint: str, changes: FloatArray, spreads: FloatArray
+) -> tuple[list[Evidence], Spectrum | None]:
+    """The views that add most to the distance, each by its farthest indicator, and a spectrum for the first."""
+    layout = health.gauge.layouts[joint]
+    sizes = np.abs(deviations(changes, spreads, layout))
+    found: list[tuple[int, Evidence]] = []
+    for number in np.argsort(-health.joints[joint].ruler.view_scores(sizes, layout), kind="stable").tolist():
+        column = int(layout.starts[number] + (band := int(sizes[layout.columns(number)].argmax())))
+        if len(found) < _SHOWN and abs(changes[column]) > _HEALTHY_SPREADS * spreads[column]:
+            found.append(
+                (number, _evidence(health, joint, layout.views[number], band, changes[column], spreads[column]))
+            )
+    if not found:
+        return [], None
+    first = layout.views[found[0][0]]
+    kinds = [first.kind] * (first.kind in (*_SPECTRA, "envelope")) + list(_SPECTRA)
+    own = [
+        (kinds.index(v.kind), n) for n, v in enumerate(layout.views) if v.channel == first.channel and v.kind in kinds
+    ]
+    return [item for _, item in found], _spectrum(health, joint, min(own)[1], changes, spreads) if own else None
+
+
+def _evidence(health: Health, joint: str, view: View, band: int, change: float, spread: float) -> Evidence:
+    low, high = (None, None) if view.edges is None else (_rounded(edge) for edge in view.edges[band : band + 2])
+    source = view.source and (view.source.replace("_", " ") if view.kind == "line" else view.source)
+    subject = _SUBJECTS[view.kind].format(
+        channel=view.channel, source=source, low=f"{low or 0:g}", high=f"{high or 0:g}"
+    )
+    values = np.array([change, -_HEALTHY_SPREADS * spread, _HEALTHY_SPREADS * spread])
+    if view.kind in SIZES:
+        values = np.maximum(1 + values, 0) if view.kind == "line" else np.exp(values.clip(-50, 50))
+        claim = "is {0:.3g} times what is expected (healthy: {1:.2g} to {2:.2g})"
+    else:
+        scale = health.gauge.scale[health.gauge.channels.index(view.channel)]
+        values *= scale if view.kind in _IN_CHANNEL_UNITS else 1
+        claim = "is off by {0:+.3g} (healthy: within {2:.2g})"
+    value, healthy_low, healthy_high = map(_rounded, values)
+    text = f"{subject} {claim.format(*values)}."
+    unit = _UNITS.get(view.kind)
+    source = view.source if view.kind == "line" else None
+    return Evidence(joint, view.channel, view.kind, low, high, unit, source, value, healthy_low, healthy_high, text)
+
+
+def _spectrum(health: Health, joint: str, number: int, changes: FloatArray, spreads: FloatArray) -> Spectrum:
+    layout, drive = health.gauge.layouts[joint], health.gauge.drives.get(joint)
+    view, columns = layout.views[number], layout.columns(number)
+    marks = dict(drive.orders) if drive and view.kind == "order" else {}
+    change_db, healthy_db = (
+        np.round(_DB * part[columns], 2).tolist() for part in (changes, _HEALTHY_SPREADS * spreads)
+    )
+    edges = [_rounded(edge) for edge in np.asarray(view.edges)]
+    return Spectrum(joint, view.channel, view.kind, _UNITS[view.kind], edges, change_db, healthy_db, marks)
+
+
+def condition_sentences(health: Health, joint: str, values: FloatArray) -> list[str]:
+    """``values`` has each condition's mean while it was new, or NaN."""
+    conditions, sentences = health.joints[joint].conditions, []
+    for number, ranges, value in zip(conditions.views, conditions.ranges, values.tolist(), strict=True):
+        if math.isnan(value):
+            continue
+        view, low, high = health.gauge.layouts[joint].conditions[number], ranges[0][0], ranges[-1][1]
+        name = f"The load in {view.channel}" if view.kind in ("load", "profile") else f"The {view.kind} of {joint}"
+        if view.kind == "profile":
+            sentences.append(f"{name}, judged by its shape along the cycle, is unlike any in training.")
+        elif low < value < high:
+            sentences.append(f"{name} lies between those of training, and near none of them.")
+        elif view.kind == "temperature":
+            now, least, most = (DEGREES_C_PER_UNIT * part for part in (value, low, high))
+            sentences.append(f"{name} is {now:.0f}, and training saw {least:.0f} to {most:.0f}.")
+        else:
+            nearest, word = (high, "highest") if value > high else (low, "lowest")
+            sentences.append(f"{name} is {math.exp(value - nearest):.2g} times the {word} in training.")
+    return sentences
+
+
+def _rounded(value: float) -> float:
+    return float(f"{value:.4g}")

@@ -1,0 +1,149 @@
+"""What a healthy joint's indicators are under the conditions at hand, and how far they stray."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from jointdx.arrays import FloatArray, IntArray
+from jointdx.model.health.conditions import Conditions, fit_conditions
+from jointdx.model.health.distance import Ruler, trimmed_mean
+from jointdx.model.health.gauge import Measured
+from jointdx.model.health.layout import Layout
+
+# A joint that runs in gets quieter, and one that wears gets louder.
+_FALL_WEIGHT = 0.5
+_LEAST_SIZE_SPREAD, _LEAST_LEVEL_SPREAD = 0.015, 0.005
+_RIDGES = (0.3, 0.03, 0.003)
+_POOLED_WINDOWS = 3
+# Robots get columns so large that no ridge holds their offsets back.
+_ROBOT_WEIGHT = 10.0
+_UNSEEN_ROBOT_SIZE, _UNSEEN_ROBOT_LEVEL = 0.25, 0.1
+# Under new conditions all sizes may change together by the first, and each by the second. A load moves the levels
+# along the cycle far more than their mean, which is mostly friction.
+_NEW_GAIN, _NEW_SPREAD = 0.25, 0.07
+_NEW_SPREAD_FACTORS = {"place": 3.0, "spread": 3.0, "level": 0.5, "friction": 0.5, "balance": 0.2}
+_SPREAD_PER_EXCESS = 0.4
+
+
+class Residuals(NamedTuple):
+    """Measured less expected, for an average robot. Each is (windows, ...)."""
+
+    values: FloatArray
+    conditions: FloatArray
+    newness: FloatArray
+    """Per condition: 0 within what training saw, and 1 well outside it."""
+    excess: FloatArray
+    """How far the farthest measured condition lies outside."""
+
+    def rows(self, rows: slice) -> "Residuals":
+        return Residuals(*(part[rows] for part in self))
+
+
+class Offset(NamedTuple):
+    """How one robot's healthy joint differs from the average one, and how unsure that is."""
+
+    values: FloatArray | float = 0.0
+    variance: FloatArray | float = 0.0
+
+
+@dataclass(frozen=True, eq=False)
+class Expectation:
+    conditions: Conditions
+    mean: FloatArray
+    weights: FloatArray
+    variance: FloatArray
+    robot_offsets: FloatArray
+    """(robots, indicators)"""
+    robot_variance: FloatArray
+    """Of the offset of a robot, or of a spare part, that training never saw."""
+    ruler: Ruler
+
+    def residuals(self, measured: Measured) -> Residuals:
+        conditions = self.conditions.of(measured.conditions)
+        values = measured.indicators - self.mean - self.conditions.terms(conditions) @ self.weights
+        return Residuals(values, conditions, *self.conditions.newness(conditions))
+
+    def standardise(
+        self, residuals: Residuals, layout: Layout, offset: Offset, shares: FloatArray | float = 1.0
+    ) -> tuple[FloatArray, FloatArray]:
+        """The changes and their healthy spreads, each (windows, indicators). ``shares`` are of a whole window."""
+        changes, variance = (
+            residuals.values - offset.values,
+            self.variance / np.reshape(shares, (-1, 1)) + offset.variance,
+        )
+        newness, excess = residuals.newness.max(-1, initial=0, keepdims=True), residuals.excess[:, None]
+        if newness.any():
+            if layout.is_size.any():
+                gain = _NEW_GAIN * newness + excess
+                changes -= layout.is_size * np.median(changes[:, layout.is_size], -1, keepdims=True).clip(-gain, gain)
+            factors = np.repeat([_NEW_SPREAD_FACTORS.get(view.kind, 1) for view in layout.views], layout.sizes)
+            proportional = _SPREAD_PER_EXCESS * excess * _natural_size(self.mean, layout)
+            variance = variance + (_NEW_SPREAD * newness * factors) ** 2 + proportional**2
+        return _linear_lines(changes, layout), np.broadcast_to(np.sqrt(variance), changes.shape)
+
+
+def deviations(changes: FloatArray, spreads: FloatArray | float, layout: Layout) -> FloatArray:
+    return np.where(layout.is_size & (changes < 0), _FALL_WEIGHT, 1) * changes / spreads
+
+
+def fit_expectation(
+    measured: Measured, layout: Layout, *, groups: IntArray, robots: IntArray, count: int
+) -> Expectation:
+    """``robots`` numbers each window's robot, of ``count``."""
+    conditions = fit_conditions(measured.conditions, layout, groups)
+    terms = conditions.terms(conditions.of(measured.conditions))
+    members = _ROBOT_WEIGHT * np.eye(count)[robots] if count > 1 else np.empty((len(robots), 0))
+    mean, weights, residuals = _regress(np.c_[terms, members], measured.indicators.astype(np.float64))
+    weights, offsets = weights[: terms.shape[1]], _ROBOT_WEIGHT * weights[terms.shape[1] :]
+    offsets = offsets if count > 1 else np.zeros((1, layout.size))
+    mean, offsets = mean + offsets.mean(0), offsets - offsets.mean(0)
+
+    changes = _linear_lines(residuals, layout)
+    variance = _pooled(trimmed_mean(changes**2, groups), layout, windows=len(changes))
+    variance += (
+        np.where(layout.is_size | layout.of_kinds({"balance", "offset"}), _LEAST_SIZE_SPREAD, _LEAST_LEVEL_SPREAD) ** 2
+    )
+    unseen = np.where(
+        layout.is_size, _UNSEEN_ROBOT_SIZE, _UNSEEN_ROBOT_LEVEL * np.maximum(_natural_size(mean, layout), 0.2)
+    )
+    robot_variance = ((offsets**2).sum(0) + unseen**2) / count
+    ruler = Ruler.of(deviations(changes, np.sqrt(variance), layout), layout, groups)
+    return Expectation(
+        conditions, mean, weights.astype(np.float32), variance, offsets.astype(np.float32), robot_variance, ruler
+    )
+
+
+def _regress(terms: FloatArray, targets: FloatArray) -> tuple[FloatArray, FloatArray, FloatArray]:
+    """Ridge regression, each target with the ridge that suits it: intercepts, weights and leave-one-out residuals."""
+    count, centre, mean = len(targets), terms.mean(0), targets.mean(0)
+    centred = targets - mean
+    weights, residuals = np.zeros((terms.shape[1], targets.shape[1])), centred * count / max(count - 1, 1)
+    if terms.shape[1] and count > 3:
+        left, sizes, right = np.linalg.svd(terms - centre, full_matrices=False)
+        projected, best = left.T @ centred, 0.97 * (residuals**2).mean(0)
+        for ridge in _RIDGES:
+            kept = sizes / (sizes**2 + ridge * count)
+            leverage = np.minimum(left**2 @ (kept * sizes) + 1 / count, 0.999)
+            left_out = (centred - (left * (kept * sizes)) @ projected) / (1 - leverage)[:, None]
+            errors = (left_out**2).mean(0)
+            better = errors < best
+            best[better], residuals[:, better] = errors[better], left_out[:, better]
+            weights[:, better] = (right.T * kept) @ projected[:, better]
+    return mean - centre @ weights, weights, residuals
+
+
+def _pooled(variance: FloatArray, layout: Layout, *, windows: int) -> FloatArray:
+    """Among many indicators and few windows, some look steady by luck. Those are drawn toward their view's."""
+    typical = np.exp(np.add.reduceat(np.log(variance + 1e-8), layout.starts) / layout.sizes).repeat(layout.sizes)
+    return (windows * variance + _POOLED_WINDOWS * np.maximum(typical, variance)) / (windows + _POOLED_WINDOWS)
+
+
+def _linear_lines(changes: FloatArray, layout: Layout) -> FloatArray:
+    """A healthy line is mostly noise, whose logarithm strays far down and hardly up. Its amplitude strays evenly."""
+    return np.where(layout.is_line, np.expm1(np.minimum(changes, 20)), changes)
+
+
+def _natural_size(mean: FloatArray, layout: Layout) -> FloatArray:
+    """What a change in proportion is a share of: a size is a logarithm already."""
+    return np.where(layout.of_kinds({"friction", "level", "place"}), np.abs(mean), ~layout.of_kinds({"balance"}))

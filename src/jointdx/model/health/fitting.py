@@ -1,0 +1,195 @@
+"""Fitting the health model: set the odd recordings aside, and take the limit from held-out groups."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from jointdx.arrays import BoolArray, FloatArray, IntArray
+from jointdx.data.entry import Entry
+from jointdx.data.folds import group_folds
+from jointdx.labels import HEALTHY
+from jointdx.methods.tiles import spread_evenly, tile
+from jointdx.model.health.distance import FALSE_ALARM_SHARE, Limit
+from jointdx.model.health.examples import fit_examples
+from jointdx.model.health.expectation import Expectation, Offset, deviations, fit_expectation
+from jointdx.model.health.gauge import Gauge, Measured, choose_gauge
+from jointdx.model.health.health import Health
+from jointdx.model.health.layout import Layout
+from jointdx.recording import Stretch
+from jointdx.robot import Robot
+
+LEAST_HEALTHY_WINDOWS = 3
+_FOLDS = 7
+_MAX_HEALTHY_WINDOWS = 2000
+_MAX_EXAMPLES, _MAX_EXAMPLE_VALUES, _LEAST_EXAMPLES_PER_LABEL = 1000, 1_000_000, 16
+_ASIDE_SHARE = 0.2
+_WRONGLY_ASIDE = 0.1
+"""How many recordings of a wholly healthy data set may be expected to stand out."""
+_ENOUGH_ALLOWANCE = 0.05
+_MANY_GROUPS = 10_000
+
+
+@dataclass(frozen=True)
+class Grounds:
+    """What the limit rests on."""
+
+    groups: int
+    allowance: float
+    """How much higher the limit is than many groups would make it, as a share."""
+    groups_wanted: int
+    """How many more would bring the allowance under 5%."""
+    set_aside: list[str]
+    """A sentence for each healthy recording that stands out."""
+
+
+class HealthFit(NamedTuple):
+    health: Health
+    min_samples: int
+    grounds: Grounds | None
+    set_aside: set[Entry]
+
+
+class _Windows(NamedTuple):
+    measured: dict[str, Measured]
+    labels: IntArray
+    groups: IntArray
+    recordings: IntArray
+    robots: IntArray
+
+    def rows(self, chosen: BoolArray | IntArray) -> "_Windows":
+        rows = np.arange(len(self.labels))[chosen]
+        return _Windows(
+            {joint: own.rows(rows) for joint, own in self.measured.items()}, *(part[rows] for part in self[1:])
+        )
+
+    @property
+    def units(self) -> IntArray:
+        """What is held out together: a group, or where a label has only one, a recording or a block of time."""
+        units = self.groups.copy()
+        for rows in (np.flatnonzero(self.labels == label) for label in np.unique(self.labels)):
+            if np.ptp(self.groups[rows]) == 0:
+                blocks = np.arange(len(rows)) * _FOLDS // len(rows)
+                units[rows] = units.max() + 1 + (self.recordings[rows] if np.ptp(self.recordings[rows]) else blocks)
+        return units
+
+
+def fit_health(
+    stretches: Sequence[Stretch], entries: Sequence[Entry], labels: IntArray, groups: IntArray, robot: Robot
+) -> HealthFit:
+    """``entries``, ``labels`` and ``groups`` go with the stretches. Healthy, if there is any, is label 0."""
+    gauge, min_samples = choose_gauge(stretches, labels, groups, robot)
+    number_of = {entry: number for number, entry in enumerate(dict.fromkeys(entries))}
+    listed = list(number_of)
+    healthy = [entry for entry in listed if entry.label == HEALTHY]
+    robots = sorted({entry.robot or "" for entry in healthy})
+    robot_of = [robots.index(entry.robot or "") if entry.label == HEALTHY else 0 for entry in entries]
+    numbers = labels, groups, np.array([number_of[entry] for entry in entries]), np.array(robot_of)
+    windows, is_example = _measure(gauge, stretches, numbers, min_samples, has_healthy=bool(healthy))
+
+    aside: dict[int, str] = {}
+    joints, limit, usual, grounds = {}, 1.0, 0.0, None
+    normal = windows.rows((windows.labels == 0) & bool(healthy))
+    if len(normal.labels) >= LEAST_HEALTHY_WINDOWS:
+        normal, distances, aside = _without_odd_ones(normal, gauge.layouts, len(robots))
+        joints, count = _fit_joints(normal, gauge.layouts, len(robots)), len(np.unique(normal.groups))
+        spread = Limit.of(distances.max(1), groups=count)
+        limit = spread.given(count)
+        usual = float(np.median(distances) / limit)
+        reasons = [
+            f"{listed[number].name} stands out from the other healthy recordings at {joint}, so it is set aside. "
+            "Check whether that robot was healthy."
+            for number, joint in aside.items()
+        ]
+        grounds = _grounds(spread, count, reasons)
+
+    examples, kept = None, windows.rows(is_example & ~np.isin(windows.recordings, list(aside)))
+    if labels.max() > 0:
+        examples = fit_examples(kept.measured, gauge.layouts, labels=kept.labels, units=kept.units)
+    until: dict[str, float] = {}
+    for entry in (entry for entry in healthy if entry.recorded_at):
+        until[entry.robot or ""] = max(until.get(entry.robot or "", -np.inf), entry.recorded_s)
+    health = Health(gauge, joints, limit, usual, robots if any(robots) else [], until, examples)
+    return HealthFit(health, min_samples, grounds, {listed[number] for number in aside})
+
+
+def _measure(
+    gauge: Gauge, stretches: Sequence[Stretch], numbers: tuple[IntArray, ...], min_samples: int, *, has_healthy: bool
+) -> tuple[_Windows, BoolArray]:
+    """A bounded sample of windows, and which of them serve as examples."""
+    tiles = tile(stretches, window=gauge.window, min_samples=min_samples)
+    labels = numbers[0][tiles.owners]
+    indicators = sum(layout.size for layout in gauge.layouts.values())
+    room = max(min(_MAX_EXAMPLES, _MAX_EXAMPLE_VALUES // indicators), _LEAST_EXAMPLES_PER_LABEL * (labels.max() + 1))
+    examples, healthy = spread_evenly(labels, at_most=room), np.flatnonzero(labels == 0)
+    rows = (
+        np.union1d(examples, healthy[spread_evenly(labels[healthy], at_most=_MAX_HEALTHY_WINDOWS)])
+        if has_healthy
+        else examples
+    )
+    tiles = tiles.select(rows)
+    measured = gauge.measure(tiles.views(stretches, gauge.window))
+    return _Windows(measured, *(part[tiles.owners] for part in numbers)), np.isin(rows, examples)
+
+
+def _fit_joints(windows: _Windows, layouts: Mapping[str, Layout], robots: int) -> dict[str, Expectation]:
+    return {
+        joint: fit_expectation(
+            windows.measured[joint], layout, groups=windows.groups, robots=windows.robots, count=robots
+        )
+        for joint, layout in layouts.items()
+    }
+
+
+def _held_out_distances(windows: _Windows, layouts: Mapping[str, Layout], robots: int) -> FloatArray:
+    """(windows, joints). A robot whose every window is held out is judged as a robot never seen."""
+    folds = group_folds(windows.robots.tolist(), windows.units.tolist(), count=_FOLDS, seed=0)
+    distances = np.empty((len(folds), len(layouts)))
+    for fold in np.unique(folds):
+        known, held = windows.rows(folds != fold), windows.rows(folds == fold)
+        unseen = ~np.isin(held.robots, known.robots)[:, None]
+        for column, (joint, expected) in enumerate(_fit_joints(known, layouts, robots).items()):
+            offset = Offset(expected.robot_offsets[held.robots], unseen * expected.robot_variance)
+            changes = expected.standardise(expected.residuals(held.measured[joint]), layouts[joint], offset)
+            distances[folds == fold, column] = expected.ruler.distances(
+                deviations(*changes, layouts[joint]), layouts[joint]
+            )
+    return distances
+
+
+def _without_odd_ones(
+    windows: _Windows, layouts: Mapping[str, Layout], robots: int
+) -> tuple[_Windows, FloatArray, dict[int, str]]:
+    """The windows to keep, their held-out distances, and the recordings set aside with the joint that was odd.
+
+    The oddest recordings widen the spreads and hide lesser ones, so the search is run again without them.
+    """
+    aside: dict[int, str] = {}
+    room = int(_ASIDE_SHARE * len(np.unique(windows.recordings)))
+    distances = _held_out_distances(windows, layouts, robots)
+    for _ in range(2):
+        recordings = np.unique(windows.recordings)
+        medians = np.array([np.median(distances[windows.recordings == number], axis=0) for number in recordings])
+        ranked, odd = np.argsort(-medians.max(1))[: room - len(aside)], []
+        # Healthy running has a long tail of its own, and the more recordings, the farther out their oddest lies.
+        share = min(FALSE_ALARM_SHARE, _WRONGLY_ASIDE / len(recordings))
+        for count, row in enumerate(ranked, start=1):
+            rest = ~np.isin(windows.recordings, recordings[ranked[:count]])
+            groups = len(np.unique(windows.groups[rest]))
+            if medians[row].max() > Limit.of(distances[rest].max(1), groups=groups).given(groups, share):
+                odd = ranked[:count].tolist()
+        if not odd:
+            break
+        aside |= {int(recordings[row]): list(layouts)[medians[row].argmax()] for row in odd}
+        windows = windows.rows(~np.isin(windows.recordings, list(aside)))
+        distances = _held_out_distances(windows, layouts, robots)
+    return windows, distances, aside
+
+
+def _grounds(limit: Limit, groups: int, set_aside: list[str]) -> Grounds:
+    def allowance(count: int) -> float:
+        return limit.given(count) / limit.given(_MANY_GROUPS) - 1
+
+    enough = next(count for count in range(groups, groups + _MANY_GROUPS) if allowance(count) < _ENOUGH_ALLOWANCE)
+    return Grounds(groups, round(max(allowance(groups), 0), 3), enough - groups, set_aside)

@@ -1,0 +1,246 @@
+"""What is measured of each window: every joint's indicators, and the conditions that it worked under."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+
+from jointdx.arrays import FloatArray, IntArray
+from jointdx.channels import (
+    evidence_rows,
+    is_effort,
+    is_error,
+    is_phase,
+    is_temperature,
+    joint_of,
+    quantity_of,
+    tracking_rows,
+)
+from jointdx.methods.auto.framing import Framing, choose_framings
+from jointdx.methods.tiles import spread_evenly, tile, usual_length
+from jointdx.model.health import views
+from jointdx.model.health.drive import Drive, find_drive
+from jointdx.model.health.layout import Layout
+from jointdx.model.health.views import View, log_size
+from jointdx.recording import Stretch, without_temperatures
+from jointdx.robot import Robot
+from jointdx.signal.motion import friction_fit
+from jointdx.signal.spectra import power_spectrum
+from jointdx.signal.windows import interval_means, moving_mean
+
+DEGREES_C_PER_UNIT = 30
+"""Conditions are logarithms. This much warmth changes a lubricant about as one unit of those changes the rest."""
+# Long enough for a move there and back, which is what tells friction from gravity.
+_MOVING_WINDOW_S = 4.0
+_LONGEST_MOVING_WINDOW = 1 << 14
+_SLOW_HZ = 25
+_SWING_S = 0.06
+_LEAST_WINDOWS = 4
+_BATCH_VALUES = 1 << 19
+
+
+class Measured(NamedTuple):
+    indicators: FloatArray
+    """(windows, indicators)"""
+    conditions: FloatArray
+
+    def rows(self, rows: IntArray) -> "Measured":
+        return Measured(self.indicators[rows], self.conditions[rows])
+
+
+class _Motion(NamedTuple):
+    angle_rad: FloatArray
+    slow_rad: FloatArray
+    """The angle at about 25 Hz, as are the next two."""
+    speed: FloatArray
+    """In units of the joint's usual speed."""
+    acceleration: FloatArray
+
+
+@dataclass(frozen=True, eq=False)
+class Gauge:
+    channels: list[str]
+    sample_rate: float
+    window: int
+    scale: FloatArray
+    """Each channel's usual spread."""
+    template: FloatArray | None
+    """The outline of the cycle, if windows are whole cycles."""
+    drives: dict[str, Drive]
+
+    @property
+    def cycle_s(self) -> float | None:
+        return None if self.template is None else self.window / self.sample_rate
+
+    @cached_property
+    def layouts(self) -> dict[str, Layout]:
+        """By joint."""
+        blank = np.zeros((1, len(self.channels), self.window), np.float32)
+        return {joint: Layout(*parts) for joint, *parts in self._views(blank)}
+
+    def measure(self, windows: Sequence[FloatArray]) -> dict[str, Measured]:
+        """By joint. Windows may be shorter than ``window``."""
+        by_length = defaultdict(list)
+        for row, window in enumerate(windows):
+            by_length[window.shape[-1]].append(row)
+        measured = {
+            joint: Measured(
+                *(np.empty((len(windows), size), np.float32) for size in (layout.size, layout.conditions_size))
+            )
+            for joint, layout in self.layouts.items()
+        }
+        size = max(1, _BATCH_VALUES // (len(self.channels) * self.window))
+        for rows in (same[start : start + size] for same in by_length.values() for start in range(0, len(same), size)):
+            for joint, *parts in self._views(np.stack([windows[row] for row in rows])):
+                for table, own in zip(measured[joint], parts, strict=True):
+                    if own:
+                        table[rows] = np.concatenate([view.values for view in own], axis=1)
+        return measured
+
+    def _views(self, raw: FloatArray) -> Iterator[tuple[str, list[View], list[View]]]:
+        """Each joint's name, indicators and conditions."""
+        bound = 1e6 * self.scale[:, None]
+        raw = raw.clip(-bound, bound)
+        if self.template is not None:
+            signals = sum(not is_temperature(channel) for channel in self.channels) or len(self.channels)
+            aligned = Framing(self.window, self.window, self.template).aligned(raw[:, :signals], self.sample_rate)
+            warmth = raw[:, signals:].mean(-1, keepdims=True).repeat(aligned.shape[-1], -1)
+            raw = np.concatenate([aligned, warmth], axis=1)
+        windows = raw / self.scale[:, None]
+        motions = {joint: self._motion(raw, drive) for joint, drive in self.drives.items()}
+        evidence = defaultdict(list)
+        for row in evidence_rows(self.channels):
+            evidence[joint_of(self.channels[row])].append(row)
+        for joint, rows in evidence.items():
+            found, conditions = [], list(self._surroundings(joint, raw, motions.get(joint)))
+            phases = [row for row in rows if is_phase(self.channels[row])]
+            for row in rows:
+                channel = self.channels[row]
+                own = (views.without_glitches if is_error(channel) else views.without_knocks)(windows[:, row])
+                if joint in motions and is_effort(channel):
+                    friction, load = _friction_and_load(channel, own, joint, motions)
+                    found.append(friction)
+                    conditions.append(load)
+                elif row not in phases:
+                    found += _levels(channel, own)
+                found += self._spectra(channel, own, self.drives.get(joint))
+                if self.template is not None:
+                    found.append(places := views.places(channel, own, sample_rate=self.sample_rate))
+                    if is_effort(channel) and joint not in motions:
+                        conditions.append(View("profile", channel, places.values - own.mean(-1, keepdims=True)))
+            if phases:
+                conditions += self._supply(self.channels[phases[0]], windows[:, phases], has_speed=joint in motions)
+            found += [
+                views.balance(self.channels[one], windows[:, one], self.channels[other], windows[:, other])
+                for one, other in combinations(phases, 2)
+            ]
+            found += [
+                views.lag(self.channels[row], windows[:, row], raw[:, error] / self.scale[row])
+                for row, error in tracking_rows(self.channels)
+                if error in rows
+            ]
+            if joint in motions and self.drives[joint].order_edges:
+                found += self._against_angle(rows, windows[:, rows], self.drives[joint], motions[joint])
+            yield joint, found, conditions
+
+    def _motion(self, raw: FloatArray, drive: Drive) -> _Motion:
+        angle = drive.angles_rad(raw, self.channels, self.sample_rate)
+        seconds = raw.shape[-1] / self.sample_rate
+        points = min(raw.shape[-1], max(16, round(seconds * _SLOW_HZ)))
+        slow = interval_means(angle, count=points)
+        # The intervals differ by a sample, which would pass for a ripple in the speed.
+        times_s = interval_means(np.arange(raw.shape[-1]) / self.sample_rate, count=points)
+        speed = np.gradient(slow, times_s, axis=-1) / drive.usual_speed_rad_s
+        return _Motion(angle, slow, speed, np.gradient(speed, times_s, axis=-1))
+
+    def _surroundings(self, joint: str, raw: FloatArray, motion: _Motion | None) -> Iterator[View]:
+        evidence = evidence_rows(self.channels)
+        for row, channel in enumerate(self.channels):
+            if is_temperature(channel) and joint_of(channel) == joint and row not in evidence:
+                yield View("temperature", channel, raw[:, row].mean(-1, keepdims=True) / DEGREES_C_PER_UNIT)
+        if motion:
+            for kind, values in ("speed", motion.speed), ("acceleration", motion.acceleration):
+                yield View(kind, self.drives[joint].channel, np.log(_rms(values) + 0.05))
+
+    def _spectra(self, channel: str, windows: FloatArray, drive: Drive | None) -> list[View]:
+        frame = 64 if self.window >= 1024 else 32
+        found = [views.floor(channel, windows, frame=frame, sample_rate=self.sample_rate)] * (self.window >= 4 * frame)
+        # Where the speed is known to change, orders take the place of frequencies.
+        if not (drive and drive.order_edges):
+            found.append(views.bands(channel, windows, size=self.window, sample_rate=self.sample_rate))
+            if self.window >= 512 and not is_phase(channel):
+                found.append(views.strikes(channel, windows, size=self.window, sample_rate=self.sample_rate))
+        return found
+
+    def _supply(self, channel: str, phases: FloatArray, *, has_speed: bool) -> list[View]:
+        """A phase current's size is the load, and its frequency is the speed."""
+        load = View("load", channel, log_size(phases.std(-1).mean(-1, keepdims=True)))
+        if has_speed:
+            return [load]
+        peaks = power_spectrum(phases, size=self.window).sum(1).astype(np.float64) ** 2
+        centre = peaks @ np.arange(peaks.shape[-1]) / (peaks.sum(-1) + 1e-30)
+        return [load, View("speed", channel, np.log(centre + 1)[:, None])]
+
+    def _against_angle(self, rows: list[int], windows: FloatArray, drive: Drive, motion: _Motion) -> list[View]:
+        channels, turns = [self.channels[row] for row in rows], motion.angle_rad / (2 * np.pi)
+        found = views.orders(channels, windows, turns=turns, edges=np.array(drive.order_edges))
+        if drive.orders:
+            reach = max(1, round(_SWING_S * self.sample_rate / 2))
+            for _ in range(2):
+                windows = windows - moving_mean(moving_mean(windows, reach=reach), reach=reach)
+        for source, order in drive.orders.items():
+            found += views.lines(
+                channels, windows, turns=turns, source=source, order=order, top_order=drive.order_edges[-1]
+            )
+        return found
+
+
+def _levels(channel: str, windows: FloatArray) -> list[View]:
+    if is_error(channel):
+        return [*views.following(channel, windows), views.spread(channel, windows)]
+    # An accelerometer's offset tells only of its mounting.
+    return [views.level(channel, windows)] * (quantity_of(channel) != "vibration") + [views.spread(channel, windows)]
+
+
+def _friction_and_load(channel: str, effort: FloatArray, joint: str, motions: dict[str, _Motion]) -> tuple[View, View]:
+    _, angle, speed, acceleration = motions[joint]
+    effort = interval_means(effort, count=angle.shape[-1])
+    # Half dry and half viscous. The conditions make up for a joint that is more of one.
+    push = (np.tanh(speed / 0.05) + speed) / 2
+    swing = angle - angle.mean(-1, keepdims=True)
+    others = [swing**2, acceleration, acceleration * swing, *(motion.slow_rad for motion in motions.values())]
+    friction = friction_fit(effort, push=push, others=others)[:, None]
+    return View("friction", channel, friction), View("load", channel, log_size(_rms(effort - friction * push)))
+
+
+def _rms(values: FloatArray) -> FloatArray:
+    return np.sqrt((values * values).mean(-1, keepdims=True))
+
+
+def choose_gauge(stretches: Sequence[Stretch], labels: IntArray, groups: IntArray, robot: Robot) -> tuple[Gauge, int]:
+    """The gauge, and the shortest window that it can measure."""
+    channels, rate = list(stretches[0].channels), stretches[0].sample_rate
+    usual = usual_length(stretches, labels, groups)
+    framing = choose_framings([without_temperatures(stretch) for stretch in stretches], labels, groups)[-1]
+    window = min(usual, max(framing.window, min(round(_MOVING_WINDOW_S * rate), _LONGEST_MOVING_WINDOW)))
+    tiles = tile(stretches, window=window, min_samples=window)
+    examples = np.stack(tiles.select(spread_evenly(labels[tiles.owners], at_most=64)).views(stretches, window))
+    found = {
+        joint: find_drive(examples, channels, joint, sample_rate=rate, reducer=robot.joints.get(joint))
+        for joint in dict.fromkeys(map(joint_of, channels))
+    }
+    drives = {joint: drive for joint, drive in found.items() if drive}
+    spreads = np.stack([stretch.values.std(-1) for stretch in stretches])
+    scale = np.array([np.median(own[own > 0]) if own.any() else 1 for own in spreads.T], np.float32)
+    # The motion says more than the place in a cycle does, and holds on another path too.
+    if drives:
+        return Gauge(channels, rate, window, scale, None, drives), max(window // 4, min(window, 8))
+    if framing.template is not None:
+        return Gauge(channels, rate, framing.window, scale, framing.template, {}), framing.min_samples
+    first = sum(stretch.samples for stretch, label in zip(stretches, labels, strict=True) if label == 0)
+    window = min(framing.window, max(first // _LEAST_WINDOWS, framing.min_samples))
+    return Gauge(channels, rate, window, scale, None, {}), min(framing.min_samples, window)

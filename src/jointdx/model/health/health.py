@@ -1,0 +1,88 @@
+"""The fitted health model, and what it reads from stretches."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from jointdx.arrays import FloatArray
+from jointdx.methods.tiles import tile
+from jointdx.model.health.conditions import Conditions
+from jointdx.model.health.distance import Ruler
+from jointdx.model.health.drive import Drive
+from jointdx.model.health.examples import Examples, JointExamples
+from jointdx.model.health.expectation import Expectation, Residuals
+from jointdx.model.health.gauge import Gauge
+from jointdx.recording import Stretch
+
+
+class Reading(NamedTuple):
+    """The windows of one stretch, as far as they can be judged without knowing the robot."""
+
+    starts_s: FloatArray
+    share: float
+    """Of a whole window."""
+    residuals: dict[str, Residuals]
+    """By joint. Empty without healthy training data."""
+    novelty: FloatArray | None
+    """(windows, joints). None without faults in the training data."""
+
+
+@dataclass(frozen=True, eq=False)
+class Health:
+    gauge: Gauge
+    joints: dict[str, Expectation]
+    """Empty if training had too little that was healthy."""
+    limit: float
+    """The distance that stands for 1."""
+    usual: float
+    """The median of a healthy joint's distance, as a share of the limit."""
+    robots: list[str]
+    """Those that have a baseline of their own. Empty if training named none."""
+    trained_until_s: dict[str, float]
+    """Per robot, or under an empty name, when its last healthy training recording was made."""
+    examples: Examples | None
+
+    def read(self, stretches: Sequence[Stretch]) -> list[Reading]:
+        gauge = self.gauge
+        tiles = tile(stretches, window=gauge.window)
+        measured = gauge.measure(tiles.views(stretches, gauge.window))
+        residuals = {joint: expected.residuals(measured[joint]) for joint, expected in self.joints.items()}
+        novelty = self.examples.novelty(measured, gauge.layouts) if self.examples else None
+        edges = np.searchsorted(tiles.owners, np.arange(len(stretches) + 1))
+        return [
+            Reading(
+                stretch.start_s + tiles.starts[rows] / stretch.sample_rate,
+                min(stretch.samples / gauge.window, 1),
+                {joint: own.rows(rows) for joint, own in residuals.items()},
+                None if novelty is None else novelty[rows],
+            )
+            for stretch, rows in zip(stretches, (slice(*ends) for ends in pairwise(edges)), strict=True)
+        ]
+
+    def with_examples(self, stretches: Sequence[Stretch]) -> "Health":
+        """For a fault that is added after training."""
+        if self.examples is None:
+            return self
+        measured = self.gauge.measure(tile(stretches, window=self.gauge.window).views(stretches, self.gauge.window))
+        joints = {joint: own.with_rows(measured[joint].indicators) for joint, own in self.examples.joints.items()}
+        return replace(self, examples=replace(self.examples, joints=joints))
+
+    @classmethod
+    def from_dict(cls, content: dict[str, Any]) -> "Health":
+        """The reverse of ``dataclasses.asdict``."""
+        gauge, examples = content["gauge"], content["examples"]
+        gauge = Gauge(**gauge | {"drives": {joint: Drive(**own) for joint, own in gauge["drives"].items()}})
+        joints = {
+            joint: Expectation(**own | {"conditions": Conditions(**own["conditions"]), "ruler": Ruler(**own["ruler"])})
+            for joint, own in content["joints"].items()
+        }
+        if examples:
+            tables = {
+                j: JointExamples(**own | {"ruler": Ruler(**own["ruler"])}) for j, own in examples["joints"].items()
+            }
+            examples = Examples(tables, examples["limit"])
+        parts: dict[str, Any] = {"gauge": gauge, "joints": joints, "examples": examples}
+        return cls(**content | parts)

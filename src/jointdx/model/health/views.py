@@ -1,0 +1,135 @@
+"""Indicators of wear. Each function takes one channel's (windows, time), in units of its usual spread.
+
+A size is the natural logarithm of an amplitude, so that 0.1 is a tenth, as it is for a level.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from jointdx.arrays import FloatArray
+from jointdx.signal.motion import HIGHEST_HARMONIC, harmonic_power
+from jointdx.signal.orders import order_power
+from jointdx.signal.spectra import band_edges, band_power, envelope, power_spectrum
+from jointdx.signal.windows import interval_means, moving_mean
+
+SIZES = frozenset({"spread", "error", "lag", "floor", "band", "envelope", "order", "line"})
+"""The kinds of view that wear raises. The others are levels, which may move either way."""
+
+_TINY = 1e-3
+_BANDS, _ENVELOPE_BANDS, _PLACES = 24, 16, 12
+_CARRIER = (0.125, 0.5)
+_HARMONIC_EDGES = np.array([1, 2, 3, 5, 9, 17, HIGHEST_HARMONIC + 1])
+_NEIGHBOURING_ORDERS = 4
+_KNOCK = 6
+
+
+class View(NamedTuple):
+    kind: str
+    channel: str
+    values: FloatArray
+    """(windows, indicators)"""
+    edges: FloatArray | None = None
+    """Of its bands: in Hz, in orders, or in seconds of the cycle."""
+    source: str | None = None
+    """The part of the reducer whose harmonics it holds, or the channel that it compares with."""
+
+
+def log_size(amplitude: FloatArray) -> FloatArray:
+    return np.log(amplitude + _TINY)
+
+
+def level(channel: str, windows: FloatArray) -> View:
+    return View("level", channel, windows.mean(-1, keepdims=True))
+
+
+def spread(channel: str, windows: FloatArray) -> View:
+    return View("spread", channel, log_size(windows.std(-1, keepdims=True)))
+
+
+def without_glitches(errors: FloatArray) -> FloatArray:
+    """One misread angle makes an error far beyond any that a joint can have."""
+    low, high = np.quantile(errors, [0.03, 0.97], axis=-1, keepdims=True).astype(errors.dtype)
+    return errors.clip(2 * low - high, 2 * high - low)
+
+
+def without_knocks(windows: FloatArray) -> FloatArray:
+    """A single knock from outside would raise every band. A fault's impacts come often, and still show when cut."""
+    mean = windows.mean(-1, keepdims=True)
+    reach = _KNOCK * np.abs(windows - mean).mean(-1, keepdims=True)
+    return windows.clip(mean - reach, mean + reach)
+
+
+def following(channel: str, errors: FloatArray) -> list[View]:
+    """Quantiles, which the error at the start of a move doesn't sway."""
+    offset = np.arcsinh(np.median(errors, axis=-1, keepdims=True))
+    sizes = np.log(np.quantile(np.abs(errors), [0.25, 0.5, 0.75], axis=-1).T + 0.05)
+    return [View("offset", channel, offset), View("error", channel, sizes)]
+
+
+def lag(channel: str, measured: FloatArray, errors: FloatArray) -> View:
+    """How much farther the command went than the joint."""
+    commanded, moved = (np.ptp(np.quantile(s, [0.1, 0.9], axis=-1), axis=0) for s in (measured - errors, measured))
+    return View("lag", channel, np.log((commanded + 0.05) / (moved + 0.05))[:, None])
+
+
+def floor(channel: str, windows: FloatArray, *, frame: int, sample_rate: float) -> View:
+    """The spectrum of a typical moment: a mean of logarithms, which the starts and stops of a move hardly raise."""
+    frames = np.lib.stride_tricks.sliding_window_view(windows, min(frame, windows.shape[-1]), axis=-1)[:, :: frame // 2]
+    sizes = _log_amplitude(power_spectrum(frames, size=frame)[..., 1:]).mean(-2)
+    edges_hz = np.minimum((np.arange(frame // 2 + 1) + 0.5) / frame, 0.5) * sample_rate
+    return View("floor", channel, sizes, edges_hz)
+
+
+def bands(channel: str, windows: FloatArray, *, size: int, sample_rate: float) -> View:
+    """Even bands, the lowest of them split into octaves."""
+    power = power_spectrum(windows, size=size)
+    even = band_edges(power.shape[-1], count=min(_BANDS, max(2, size // 32)))
+    octaves = 2 ** np.arange(2, 16)
+    edges = np.union1d(even, octaves[octaves < 0.7 * even[1]])
+    return View("band", channel, _log_amplitude(band_power(power, edges=edges)), (edges - 0.5) * sample_rate / size)
+
+
+def strikes(channel: str, windows: FloatArray, *, size: int, sample_rate: float) -> View:
+    """How often the upper band is struck, whatever its loudness."""
+    amplitude = envelope(windows, band=_CARRIER)
+    relative = amplitude / (amplitude.mean(-1, keepdims=True) + _TINY)
+    power = power_spectrum(relative, size=int(np.ceil(size * (_CARRIER[1] - _CARRIER[0]))))
+    edges = band_edges(power.shape[-1] // 3, count=_ENVELOPE_BANDS)
+    return View("envelope", channel, _log_amplitude(band_power(power, edges=edges)), (edges - 0.5) * sample_rate / size)
+
+
+def places(channel: str, cycles: FloatArray, *, sample_rate: float) -> View:
+    levels = interval_means(cycles, count=min(_PLACES, cycles.shape[-1]))
+    return View("place", channel, levels, np.linspace(0, cycles.shape[-1] / sample_rate, levels.shape[-1] + 1))
+
+
+def balance(channel: str, windows: FloatArray, other: str, others: FloatArray) -> View:
+    """The ratio and the correlation of two motor phases. Load changes neither."""
+    first, second = (phase - phase.mean(-1, keepdims=True) for phase in (windows, others))
+    sizes = first.std(-1), second.std(-1)
+    correlation = (first * second).mean(-1) / (sizes[0] * sizes[1] + 1e-9)
+    return View("balance", channel, np.stack([log_size(sizes[0]) - log_size(sizes[1]), correlation], -1), source=other)
+
+
+def orders(channels: list[str], windows: FloatArray, *, turns: FloatArray, edges: FloatArray) -> list[View]:
+    """How far each band of orders stands above its neighbours. ``windows`` holds all of a joint's channels."""
+    # The difference flattens the spectrum, so that the slow swing of gravity leaks into no band.
+    power = order_power(np.diff(windows, prepend=windows[..., :1]), turns=turns, edges=edges)
+    sizes = np.log(np.maximum(power, 0) + _TINY**3) / 2
+    contrast = sizes - moving_mean(sizes, reach=_NEIGHBOURING_ORDERS)
+    return [View("order", channel, contrast[:, row], edges) for row, channel in enumerate(channels)]
+
+
+def lines(
+    channels: list[str], ripple: FloatArray, *, turns: FloatArray, source: str, order: float, top_order: float
+) -> list[View]:
+    """A part's harmonics, by octaves. ``ripple`` holds all of a joint's channels, less their slow swing."""
+    edges = np.unique(np.minimum(_HARMONIC_EDGES, int(top_order / order) + 1))
+    power = harmonic_power(ripple, turns=turns, order=order) * np.arange(HIGHEST_HARMONIC + 1) ** 2
+    sizes = np.log(band_power(power, edges=edges) + _TINY**4) / 2
+    return [View("line", channel, sizes[:, row], (edges - 0.5) * order, source) for row, channel in enumerate(channels)]
+
+
+def _log_amplitude(power: FloatArray) -> FloatArray:
+    return np.log(power + _TINY**2) / 2
