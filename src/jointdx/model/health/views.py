@@ -10,7 +10,7 @@ import numpy as np
 from jointdx.arrays import FloatArray
 from jointdx.signal.motion import HIGHEST_HARMONIC, harmonic_power
 from jointdx.signal.orders import order_power
-from jointdx.signal.spectra import band_edges, band_power, envelope, power_spectrum
+from jointdx.signal.spectra import band_edges, band_power, power_spectrum, whitened_envelopes
 from jointdx.signal.windows import interval_means, moving_mean
 
 SIZES = frozenset({"spread", "error", "lag", "floor", "band", "envelope", "order", "line"})
@@ -18,7 +18,7 @@ SIZES = frozenset({"spread", "error", "lag", "floor", "band", "envelope", "order
 
 _TINY = 1e-3
 _BANDS, _ENVELOPE_BANDS, _PLACES = 24, 16, 12
-_CARRIER = (0.125, 0.5)
+_CARRIER_BANDS = 2
 _HARMONIC_EDGES = np.array([1, 2, 3, 5, 9, 17, HIGHEST_HARMONIC + 1])
 _NEIGHBOURING_ORDERS = 4
 _KNOCK = 6
@@ -91,11 +91,10 @@ def bands(channel: str, windows: FloatArray, *, size: int, sample_rate: float) -
 
 
 def strikes(channel: str, windows: FloatArray, *, size: int, sample_rate: float) -> View:
-    """How often the upper band is struck, whatever its loudness."""
-    amplitude = envelope(windows, band=_CARRIER)
-    relative = amplitude / (amplitude.mean(-1, keepdims=True) + _TINY)
-    power = power_spectrum(relative, size=int(np.ceil(size * (_CARRIER[1] - _CARRIER[0]))))
-    edges = band_edges(power.shape[-1] // 3, count=_ENVELOPE_BANDS)
+    """How often something is struck, whatever its loudness."""
+    envelopes = whitened_envelopes(windows, bands=_CARRIER_BANDS)
+    power = power_spectrum(envelopes, size=size // (2 * _CARRIER_BANDS)).mean(-2)
+    edges = band_edges(power.shape[-1] // 2, count=_ENVELOPE_BANDS)
     return View("envelope", channel, _log_amplitude(band_power(power, edges=edges)), (edges - 0.5) * sample_rate / size)
 
 
