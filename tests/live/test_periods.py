@@ -1,7 +1,10 @@
+from itertools import chain
+
 import numpy as np
 import pytest
 
 from jointdx.io.clock import even_clock
+from jointdx.live.episodes import Episodes
 from jointdx.live.fleet import Replay, Watched
 from jointdx.live.periods import Periods, period_of
 from jointdx.recording import Block
@@ -9,11 +12,18 @@ from tests.live.watching import AN_HOUR_AGO, PERIOD_S, assert_as_diagnosed
 from tests.signals import RATE, in_a_row, robot_frame
 
 
+def parts_of(model):
+    robot = Watched("arm", model, Replay([]), PERIOD_S)
+    episodes = Episodes(robot, None, [])
+    return Periods(robot, episodes.follower.baseline), episodes
+
+
 def judged(model, frame, *, rows, rate=RATE):
-    periods = Periods(Watched("arm", model, Replay([]), PERIOD_S))
+    periods, episodes = parts_of(model)
     block = Block(frame[model.channels].to_numpy().T, AN_HOUR_AGO + frame["time"].to_numpy())
     parts = [block.part(start, start + rows) for start in range(0, len(frame), rows)]
-    return [verdict for part in parts for verdict in periods.push(part, even_clock(rate))] + periods.finish()
+    found = chain(*(periods.push(part, even_clock(rate)) for part in parts), periods.finish())
+    return [episodes.judge(period)[0] for period in found]
 
 
 @pytest.mark.parametrize("rows", [1, 37, 1024, 100_000])
@@ -34,10 +44,12 @@ def test_a_faster_source_is_resampled_as_a_file_is(model, tmp_path):
 
 def test_the_last_row_of_a_period_brings_its_verdict(model):
     frame = in_a_row(("healthy", PERIOD_S))
-    periods = Periods(Watched("arm", model, Replay([]), PERIOD_S))
+    periods, _ = parts_of(model)
     block = Block(frame[model.channels].to_numpy().T, frame["time"].to_numpy())
-    assert periods.push(block.part(0, -1), even_clock(RATE)) == []
-    assert [verdict.status for verdict in periods.push(block.part(-1, None), even_clock(RATE))] == ["healthy"]
+    assert not list(periods.push(block.part(0, -1), even_clock(RATE)))
+    assert [period.stop_s for period in periods.push(block.part(-1, None), even_clock(RATE))] == [
+        pytest.approx(PERIOD_S)
+    ]
 
 
 def test_a_few_rows_left_over_get_no_verdict_but_a_run_that_short_cannot_be_judged(model):
@@ -45,5 +57,5 @@ def test_a_few_rows_left_over_get_no_verdict_but_a_run_that_short_cannot_be_judg
     assert [v.status for v in judged(model, in_a_row(("healthy", 0.05)), rows=99)] == ["cannot_judge"]
 
 
-def test_the_usual_period_is_whole_windows_of_about_ten_seconds(model):
+def test_the_usual_period_is_whole_stretches_of_about_ten_seconds(model):
     assert period_of(Watched("arm", model, Replay([]))) == pytest.approx(8 * 512 / RATE)

@@ -13,8 +13,8 @@ from jointdx.errors import InputError
 from jointdx.live.alerts import Alert
 from jointdx.live.dashboard.server import Door, serving
 from jointdx.live.fleet import Fleet
-from jointdx.live.periods import Verdict
 from jointdx.live.service import Service
+from jointdx.live.verdicts import Verdict
 
 
 class _EveryWarning(logging.Handler):

@@ -1,8 +1,9 @@
 """An alert is one episode. It is told once when it is raised, and once when it is cleared."""
 
 from dataclasses import dataclass
-from datetime import UTC, datetime
 from typing import Any, Literal
+
+from jointdx.model.following import timestamp
 
 Kind = Literal["change", "silent", "unjudged", "overload"]
 Review = Literal["confirmed", "dismissed"]
@@ -44,7 +45,3 @@ class Alert:
             "at": timestamp(self.cleared_s or self.raised_s),
             "simulated": self.simulated,
         }
-
-
-def timestamp(unix_s: float) -> str:
-    return datetime.fromtimestamp(unix_s, UTC).isoformat(timespec="seconds")

@@ -1,50 +1,66 @@
-"""When a robot's verdicts begin or end an episode."""
+"""Where a period becomes a verdict, and verdicts begin or end an episode."""
 
-from dataclasses import asdict
+from collections.abc import Iterable
+from dataclasses import asdict, replace
+from datetime import datetime
 from typing import Any, NamedTuple
 
+from jointdx.diagnosis import Diagnosis
 from jointdx.live.alerts import Kind
 from jointdx.live.fleet import Watched
-from jointdx.live.periods import Verdict
+from jointdx.live.history import Repair
+from jointdx.live.periods import Period
+from jointdx.live.verdicts import Verdict
 from jointdx.model.alarms import Persistence
+from jointdx.model.following import Follower, timestamp
 
 
 class Turn(NamedTuple):
     kind: Kind
     joint: str | None
-    raised: bool
-    since_s: float
+    since_s: float | None
+    """When the episode began. None if this is its end."""
 
 
 class Episodes:
-    def __init__(self, robot: Watched, state: dict[str, Any] | None) -> None:
-        """``state`` is what ``to_dict`` gave."""
-        self._lasting_s = robot.lasting_s
+    def __init__(self, robot: Watched, state: dict[str, Any] | None, repairs: Iterable[Repair]) -> None:
+        """``state`` is what ``state()`` gave."""
+        self._robot, card = robot, robot.model.card
         self._unjudged = Persistence(**state["unjudged"]) if state else Persistence()
-        self._joints = {joint: Persistence(**own) for joint, own in state["joints"]} if state else {}
+        # A baseline means something to one model only. The alarms go on under the next.
+        same_model = state is not None and state["model"] == card.trained_at
+        followed = state and state["follower"] | ({} if same_model else {"baseline": {}})
+        self.follower = Follower(card, robot.name.casefold(), lasting_s=robot.lasting_s, state=followed)
+        for repair in () if same_model else repairs:
+            self.follower.baseline.restart(repair.joint, at_s=repair.at_s)
 
-    def add(self, verdict: Verdict) -> tuple[Verdict, list[Turn]]:
-        """A rest counts neither way, and what can't be judged neither raises nor clears a joint's alarm."""
+    def judge(self, period: Period) -> tuple[Verdict, list[Turn]]:
+        start_s, stop_s, inspection, signal = period
+        name, simulated = self._robot.name, self._robot.model.card.simulated
+        diagnosis, changes = self.follower.conclude(inspection, start_s=start_s, stop_s=stop_s)
+        diagnosis = replace(diagnosis, robot=name, recorded_at=timestamp(start_s), simulated=simulated)
+        verdict = Verdict(name, start_s, stop_s, diagnosis, signal)
+        onsets_s = {alarm.joint: datetime.fromisoformat(alarm.onset).timestamp() for alarm in diagnosis.alarms}
+        return verdict, self._judgeability(verdict) + [Turn("change", joint, onsets_s.get(joint)) for joint in changes]
+
+    def refuse(self, reason: str, *, at_s: float) -> tuple[Verdict, list[Turn]]:
+        """For data that never became a period."""
+        name = self._robot.name
+        diagnosis = Diagnosis(name, "cannot_judge", reason=reason, robot=name, alarms=self.follower.alarms)
+        verdict = Verdict(name, at_s, at_s, diagnosis)
+        return verdict, self._judgeability(verdict)
+
+    def state(self) -> dict[str, Any]:
+        model = self._robot.model.card.trained_at
+        return {"model": model, "follower": self.follower.state(), "unjudged": asdict(self._unjudged)}
+
+    def _judgeability(self, verdict: Verdict) -> list[Turn]:
+        """A rest counts neither way."""
         if verdict.status == "at_rest":
-            return verdict, []
-        times = {"start_s": verdict.start_s, "stop_s": verdict.stop_s, "lasting_s": self._lasting_s}
+            return []
+        unjudged = self._unjudged
         # Before a robot's first row, its clock is unknown, and ours may have been ahead of it.
-        self._unjudged.since_s = min(self._unjudged.since_s, verdict.start_s)
-        turns = []
-        if self._unjudged.add(verdict.status == "cannot_judge", **times):
-            turns.append(Turn("unjudged", None, self._unjudged.raised, self._unjudged.since_s))
-        if verdict.status == "cannot_judge":
-            return verdict, turns
-        blamed = verdict.diagnosis.abnormal_joints
-        for joint in dict.fromkeys([*self._joints, *blamed]):
-            own = self._joints.setdefault(joint, Persistence())
-            if own.add(joint in blamed, **times):
-                turns.append(Turn("change", joint, own.raised, own.since_s))
-        return verdict, turns
-
-    def repair(self, joint: str | None) -> None:
-        self._joints = {other: own for other, own in self._joints.items() if joint and other not in (joint, None)}
-
-    def to_dict(self) -> dict[str, Any]:
-        joints = [[joint, asdict(own)] for joint, own in self._joints.items()]
-        return {"unjudged": asdict(self._unjudged), "joints": joints}
+        unjudged.since_s = min(unjudged.since_s, verdict.start_s)
+        times = {"start_s": verdict.start_s, "stop_s": verdict.stop_s, "lasting_s": self._robot.lasting_s}
+        change = unjudged.add(verdict.status == "cannot_judge", **times)
+        return [Turn("unjudged", None, unjudged.since_s if unjudged.raised else None)] if change else []

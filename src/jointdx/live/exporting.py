@@ -8,8 +8,8 @@ from pathlib import Path
 from jointdx.data.dataset import load_dataset
 from jointdx.errors import InputError
 from jointdx.files import replacing, require_empty, write_csv
-from jointdx.live.alerts import timestamp
 from jointdx.live.history import History
+from jointdx.model.following import timestamp
 
 log = logging.getLogger(__name__)
 

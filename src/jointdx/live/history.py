@@ -17,7 +17,7 @@ import numpy as np
 
 from jointdx.errors import InputError
 from jointdx.live.alerts import Alert, Review
-from jointdx.live.periods import Verdict
+from jointdx.live.verdicts import Verdict
 
 SCHEMA_VERSION = 1
 _APPLICATION_ID = int.from_bytes(b"jdxh")

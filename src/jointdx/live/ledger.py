@@ -27,9 +27,6 @@ class Ledger:
     def is_open(self, robot: str | None, kind: Kind, joint: str | None = None) -> bool:
         return (robot, kind, joint) in self._open
 
-    def open_alerts(self, robot: str) -> list[Alert]:
-        return [alert for alert in self._open.values() if alert.robot == robot]
-
     def open(
         self,
         robot: Watched | None,

@@ -9,7 +9,7 @@ from prometheus_client import Histogram
 from jointdx.live.fleet import Fleet
 from jointdx.live.inbox import Ended, Inbox, Rows
 from jointdx.live.ledger import Ledger
-from jointdx.live.periods import Verdict
+from jointdx.live.verdicts import Verdict
 from jointdx.live.watcher import Watcher
 
 _TICK_S = 0.2

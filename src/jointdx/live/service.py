@@ -17,11 +17,11 @@ from jointdx.live.inbox import CAPACITY_BYTES, Inbox
 from jointdx.live.inlet import Inlet
 from jointdx.live.ledger import Ledger
 from jointdx.live.monitor import Monitor
-from jointdx.live.periods import Verdict
 from jointdx.live.sources.folder import follow_folder
 from jointdx.live.sources.replay import replay
 from jointdx.live.sources.rtde import listen_to_controller
 from jointdx.live.standing import Standing, standings
+from jointdx.live.verdicts import Verdict
 
 _JOIN_S = 15.0
 

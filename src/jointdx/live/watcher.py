@@ -5,15 +5,15 @@ import time
 from collections import Counter, deque
 from dataclasses import dataclass
 
-from jointdx.diagnosis import Diagnosis
 from jointdx.live.alerts import Alert
 from jointdx.live.episodes import Episodes, Turn
 from jointdx.live.fleet import Watched
 from jointdx.live.history import Repair
-from jointdx.live.inbox import Arrival, Ended, Inbox, Refused, Rows
+from jointdx.live.inbox import Arrival, Inbox, Refused, Rows
 from jointdx.live.inlet import Inlet
 from jointdx.live.ledger import Ledger
-from jointdx.live.periods import Periods, Verdict, period_of
+from jointdx.live.periods import Periods, period_of
+from jointdx.live.verdicts import Verdict
 
 _PERIODS_BEFORE, _PERIODS_AFTER = 2, 2
 _OVERDUE_PERIODS = 3
@@ -32,7 +32,9 @@ class Watcher:
         self.robot, self._ledger, self._history = robot, ledger, ledger.history
         self._until_s, episodes = self._history.robot(robot.name)
         self.inlet = Inlet(robot, inbox, latest_s=-math.inf if self._until_s is None else self._until_s)
-        self._periods, self._episodes = Periods(robot), Episodes(robot, episodes)
+        self._episodes = Episodes(robot, episodes, self._history.repairs(robot.name))
+        self._periods = Periods(robot, self._episodes.follower.baseline)
+        self._overdue_s = robot.silent_s + _OVERDUE_PERIODS * period_of(robot)
         self._before: deque[Verdict] = deque(maxlen=_PERIODS_BEFORE)
         self._filling: list[_Filling] = []
         self._started_s = self._due_from_s = time.monotonic()
@@ -42,14 +44,12 @@ class Watcher:
         self.statuses: Counter[str] = Counter()
 
     def receive(self, arrival: Arrival) -> list[Verdict]:
-        match arrival:
-            case Rows(block, clock, _):
-                verdicts = self._periods.push(block, clock)
-            case Refused(reason, at_s):
-                verdicts = [self._refusal(reason, at_s)]
-            case Ended():
-                verdicts = self._periods.finish()
-        return [self._record(verdict) for verdict in verdicts]
+        if isinstance(arrival, Refused):
+            return [self._record(*self._episodes.refuse(arrival.reason, at_s=arrival.at_s))]
+        periods = (
+            self._periods.push(arrival.block, arrival.clock) if isinstance(arrival, Rows) else self._periods.finish()
+        )
+        return [self._record(*self._episodes.judge(period)) for period in periods]
 
     def tick(self) -> list[Verdict]:
         """What follows from time passing: silence, and rows that come too slowly to make a verdict."""
@@ -69,25 +69,22 @@ class Watcher:
             with self._ledger.transaction():
                 self._ledger.clear(name, "silent", why=f"{name} is heard again.", at_s=self._now_s)
         # Had it gone quiet, that would be silence.
-        if (inlet.heard_s or 0) - self._due_from_s > self.robot.silent_s + _OVERDUE_PERIODS * period_of(self.robot):
+        if (inlet.heard_s or 0) - self._due_from_s > self._overdue_s:
             reason = (
                 f"{name} can't be judged: its samples come far more slowly than their stamps say. Check the source."
             )
-            return [self._record(self._refusal(reason, inlet.now_s()))]
+            return [self._record(*self._episodes.refuse(reason, at_s=inlet.now_s()))]
         return []
 
     def repair(self, joint: str | None, note: str) -> None:
         """Ends the joint's alert and starts a new baseline. None is the whole robot."""
-        name = self.robot.name
-        self._episodes.repair(joint)
+        name, now_s = self.robot.name, self._now_s
         self._before.clear()
         self._filling.clear()
         with self._ledger.transaction():
-            self._history.add_repair(name, Repair(self._now_s, joint, note))
-            for alert in self._ledger.open_alerts(name):
-                if alert.kind == "change" and (joint is None or alert.joint in (joint, None)):
-                    why = f"{name}: {joint or 'it'} was repaired."
-                    self._ledger.clear(name, "change", alert.joint, why=why, at_s=self._now_s)
+            self._history.add_repair(name, Repair(now_s, joint, note))
+            for ended in self._episodes.follower.repair(joint, at_s=now_s):
+                self._ledger.clear(name, "change", ended, why=f"{name}: {joint or 'it'} was repaired.", at_s=now_s)
             self._save()
 
     @property
@@ -95,12 +92,7 @@ class Watcher:
         """A fast replay runs ahead of our clock, and its alerts must not come before their cause."""
         return max(time.time(), self._until_s or 0)
 
-    def _refusal(self, reason: str, at_s: float) -> Verdict:
-        name = self.robot.name
-        return Verdict(name, at_s, at_s, Diagnosis(name, "cannot_judge", reason=reason))
-
-    def _record(self, verdict: Verdict) -> Verdict:
-        verdict, turns = self._episodes.add(verdict)
+    def _record(self, verdict: Verdict, turns: list[Turn]) -> Verdict:
         if verdict.signal:
             self._until_s = float(verdict.signal.time_s[-1])
         with self._ledger.transaction(durable=bool(turns)):
@@ -122,7 +114,7 @@ class Watcher:
     def _apply(self, turn: Turn, verdict: Verdict) -> None:
         name, found = self.robot.name, verdict.diagnosis
         subject = f"{name} {turn.joint}" if turn.joint else name
-        if not turn.raised:
+        if turn.since_s is None:
             again = "can be judged again" if turn.kind == "unjudged" else "runs normally again"
             self._ledger.clear(name, turn.kind, turn.joint, why=f"{subject} {again}.", at_s=self._now_s)
         elif not self._ledger.is_open(name, turn.kind, turn.joint):
@@ -131,7 +123,8 @@ class Watcher:
             if faults:
                 message = f"{subject} shows {' and '.join(faults)}, and it lasts. Have it inspected."
             elif turn.joint:
-                message = f"{subject} has moved away from its healthy behaviour, and it lasts. Have it inspected."
+                why = next((f" {item.text}" for item in found.evidence if item.joint == turn.joint), "")
+                message = f"{subject} has moved away from its healthy behaviour, and it lasts.{why} Have it inspected."
             else:
                 message = found.reason or f"{subject} shows a fault, and it lasts. Have it inspected."
             alert = self._ledger.open(
@@ -146,4 +139,4 @@ class Watcher:
         self._history.add_signal(alert.id, verdict, channels=self.robot.model.channels, shows_it=shows_it)
 
     def _save(self) -> None:
-        self._history.save_robot(self.robot.name, until_s=self._until_s, episodes=self._episodes.to_dict())
+        self._history.save_robot(self.robot.name, until_s=self._until_s, episodes=self._episodes.state())

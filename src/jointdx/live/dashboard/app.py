@@ -11,12 +11,13 @@ from prometheus_client import CONTENT_TYPE_LATEST
 
 from jointdx.channels import joint_of
 from jointdx.labels import HEALTHY, normalise_label
-from jointdx.live.alerts import Alert, timestamp
+from jointdx.live.alerts import Alert
 from jointdx.live.dashboard import pictures
 from jointdx.live.dashboard.guard import HEADERS, refusal
 from jointdx.live.metrics import exposition
 from jointdx.live.service import Service
 from jointdx.live.standing import STATES, Standing
+from jointdx.model.following import timestamp
 
 _LARGEST_FORM_BYTES = 16_384
 _LONGEST_LABEL = 100

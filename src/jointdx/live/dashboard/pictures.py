@@ -9,7 +9,7 @@ import numpy as np
 from jointdx.channels import evidence_rows, joint_of
 from jointdx.live.alerts import Alert
 from jointdx.live.history import History, Signal
-from jointdx.live.periods import Verdict
+from jointdx.live.verdicts import Verdict
 from jointdx.report.figures import lines
 from jointdx.report.page import Picture
 
