@@ -1,35 +1,26 @@
-"""Figures for a page."""
+"""General figures: matrices, curves and clouds of points."""
 
-import base64
-import io
 from collections.abc import Mapping, Sequence
 
-import matplotlib
 import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 
 from jointdx.arrays import FloatArray, IntArray
+from jointdx.report.canvas import BLUE, ORANGE, drawing, new_axes, picture
 from jointdx.report.page import Picture
 
-_PX_PER_INCH = 96
-_BLUE, _ORANGE = "#2563a8", "#d9731a"
-# A label with two dollar signs stays text.
-_plain_text = matplotlib.rc_context({"text.parse_math": False, "font.size": 9})
 
-
-@_plain_text
+@drawing()
 def heat_map(
     percent: FloatArray, *, title: str, rows: Sequence[str], columns: Sequence[str], axes_names: tuple[str, str]
 ) -> Picture:
-    axes = _axes(title, *axes_names, size=(max(3.6, 0.35 * len(columns)), max(3.2, 0.3 * len(rows))))
+    axes = new_axes(title, *axes_names, size=(max(3.6, 0.35 * len(columns)), max(3.2, 0.3 * len(rows))))
     axes.imshow(percent, cmap="Blues", vmin=0, vmax=100, aspect="auto")
     axes.set_xticks(range(len(columns)), columns)
     axes.set_yticks(range(len(rows)), rows)
     for (row, column), value in np.ndenumerate(percent):
         if value >= 0.5:
             axes.text(column, row, f"{value:.0f}", ha="center", va="center", color="white" if value > 55 else "black")
-    return _picture(axes)
+    return picture(axes)
 
 
 def confusion_figure(counts: IntArray, *, title: str) -> Picture:
@@ -39,21 +30,21 @@ def confusion_figure(counts: IntArray, *, title: str) -> Picture:
     return heat_map(percent, title=title, rows=numbers, columns=numbers, axes_names=("diagnosis", "truth"))
 
 
-@_plain_text
+@drawing()
 def violins(ours: Mapping[str, Sequence[float]], published: Mapping[str, float], *, title: str) -> Picture:
-    axes = _axes(title, "", "accuracy, %", size=(10, 4))
+    axes = new_axes(title, "", "accuracy, %", size=(10, 4))
     for place, (name, values) in enumerate(ours.items()):
         if len(set(values)) > 1:
             for body in axes.violinplot([list(values)], [place], showextrema=False)["bodies"]:  # type: ignore[attr-defined]
-                body.set_facecolor(_BLUE)
-        axes.plot([place] * len(values), values, ".", color=_BLUE, label=None if place else "ours")
-        axes.plot(place, published.get(name, np.nan), "x", color=_ORANGE, label=None if place else "published")
+                body.set_facecolor(BLUE)
+        axes.plot([place] * len(values), values, ".", color=BLUE, label=None if place else "ours")
+        axes.plot(place, published.get(name, np.nan), "x", color=ORANGE, label=None if place else "published")
     axes.set_xticks(range(len(ours)), list(ours), rotation=30, ha="right")
     axes.legend()
-    return _picture(axes)
+    return picture(axes)
 
 
-@_plain_text
+@drawing()
 def lines(
     x: Sequence[float],
     series: Mapping[str, Sequence[float]],
@@ -62,7 +53,7 @@ def lines(
     axes_names: tuple[str, str],
     logarithmic: bool = False,
 ) -> Picture:
-    axes = _axes(title, *axes_names, size=(5.4, 3.6))
+    axes = new_axes(title, *axes_names, size=(5.4, 3.6))
     for name, values in series.items():
         axes.plot(x, values, marker="o" if len(x) < 20 else None, label=name)
     if logarithmic:
@@ -70,29 +61,14 @@ def lines(
         axes.set_xticks(x, [f"{value:g}" for value in x])
         axes.minorticks_off()
     axes.legend()
-    return _picture(axes)
+    return picture(axes)
 
 
-@_plain_text
+@drawing()
 def clusters(points: FloatArray, labels: IntArray, *, title: str) -> Picture:
-    axes = _axes(title, "", "", size=(5.4, 4))
+    axes = new_axes(title, "", "", size=(5.4, 4))
     for label in np.unique(labels):
         axes.plot(*points[labels == label].T, ".", markersize=4, label=str(label + 1))
     axes.set(xticks=[], yticks=[])
     axes.legend(loc="center left", bbox_to_anchor=(1, 0.5), markerscale=3, title="label")
-    return _picture(axes)
-
-
-def _axes(title: str, x_name: str, y_name: str, *, size: tuple[float, float]) -> Axes:
-    axes = Figure(figsize=size, layout="constrained").add_subplot()
-    axes.set(title=title, xlabel=x_name, ylabel=y_name)
-    return axes
-
-
-def _picture(axes: Axes) -> Picture:
-    figure, png = axes.get_figure(root=True), io.BytesIO()
-    assert figure is not None
-    figure.savefig(png, format="png", dpi=1.5 * _PX_PER_INCH)
-    return Picture(
-        axes.get_title(), base64.b64encode(png.getvalue()).decode(), int(figure.get_figwidth() * _PX_PER_INCH)
-    )
+    return picture(axes)
