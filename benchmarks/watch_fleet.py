@@ -23,6 +23,7 @@ from pathlib import Path
 import httpx
 import numpy as np
 from paho.mqtt.client import CallbackAPIVersion, Client
+from prometheus_client import ProcessCollector
 from prometheus_client.parser import text_string_to_metric_families
 
 import jointdx
@@ -36,8 +37,8 @@ STAGGER_S = 10
 WARM_UP_S = 60
 
 
-def train(path):
-    labels = ["healthy", "j2:sun_pitting", "j3:planet_crack"] * 20
+def train(path, *, healthy_only=False):
+    labels = ["healthy"] * 60 if healthy_only else ["healthy", "j2:sun_pitting", "j3:planet_crack"] * 20
     runs = [simulate_recording({label: 0.7}, rig=RIG, seed=seed) for seed, label in enumerate(labels)]
     jointdx.train(runs, labels=labels, sample_rate=RIG.sample_rate).save(path)
 
@@ -82,6 +83,16 @@ def metrics(url):
     return totals
 
 
+def usage(process):
+    """Megabytes resident and processor seconds, of the service and the processes that it started. Linux only."""
+    children = Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().split()
+    readings = Counter()
+    for pid in process.pid, *children:
+        for family in ProcessCollector(pid=lambda pid=pid: pid, registry=None).collect():
+            readings[family.name] += family.samples[0].value
+    return readings["process_resident_memory_bytes"] / 1e6, readings["process_cpu_seconds"]
+
+
 def start(stack, command, **options):
     process = stack.enter_context(subprocess.Popen(command, text=True, **options))
     stack.callback(process.terminate)
@@ -92,11 +103,12 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--robots", type=int, default=100)
     parser.add_argument("--seconds", type=float, default=300)
+    parser.add_argument("--healthy-only", action="store_true", help="a model that knows no faults")
     parser.add_argument("--in-step", action="store_true", help="all robots end their periods at the same instant")
     options = parser.parse_args()
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        train(folder / "arm.jdx")
+        train(folder / "arm.jdx", healthy_only=options.healthy_only)
         blocks = encoded_blocks()
         with socket.create_server(("127.0.0.1", 0)) as free:
             port = free.getsockname()[1]
@@ -106,7 +118,8 @@ def main():
         tables = [f"[robots.r{n}]\nmqtt = 'mqtt://127.0.0.1:{port}/line/{n}'" for n in range(options.robots)]
         (folder / "fleet.toml").write_text("\n".join(["model = 'arm.jdx'", *tables]))
         command = [sys.executable, "-m", "jointdx", "watch", folder / "fleet.toml", "--port", "0", "--json"]
-        service = start(stack, command, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+        as_under_systemd = os.environ | {"OMP_NUM_THREADS": "1"}
+        service = start(stack, command, env=as_under_systemd, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
         url = next(line for line in service.stderr if "dashboard is at" in line).split()[-1]
         while "t answered yet" in (page := httpx.get(url, timeout=60).text) or "t be reached" in page:
             time.sleep(0.2)
@@ -121,15 +134,16 @@ def main():
 
         def scrape():
             while not done.wait(15):
-                readings.append((time.monotonic() - began_s, metrics(url)["process_resident_memory_bytes"] / 1e6))
+                metrics(url)
+                readings.append((time.monotonic() - began_s, usage(service)[0]))
 
-        began_s, before = time.monotonic(), metrics(url)
+        began_s, (_, busy_before_s) = time.monotonic(), usage(service)
         for job in read_verdicts, scrape, lambda: sys.stderr.writelines(service.stderr):
             threading.Thread(target=job, daemon=True).start()
-        sent, behind_s = publish(port, blocks, **vars(options))
+        sent, behind_s = publish(port, blocks, robots=options.robots, seconds=options.seconds, in_step=options.in_step)
         done.set()
         time.sleep(3)
-        after = metrics(url)
+        after, busy_s = metrics(url), usage(service)[1] - busy_before_s
 
     print(f"{options.robots} simulated robots × {len(json.loads(blocks[0]))} channels × {RIG.sample_rate} Hz")
     print(f"rows: {sent} sent, {after['jointdx_rows_total']:.0f} taken")
@@ -137,7 +151,6 @@ def main():
     print(f"the publisher lagged {behind_s:.3f} s at most")
     median, p99, worst = 1000 * np.percentile(delays_s, [50, 99, 100])
     print(f"verdicts: {dict(statuses)}; delay: median {median:.0f} ms, 99% {p99:.0f} ms, worst {worst:.0f} ms")
-    busy_s = after["process_cpu_seconds_total"] - before["process_cpu_seconds_total"]
     print(f"the service used {busy_s / options.seconds:.2f} cores")
     print("memory, MB, every 15 s:", *(f"{megabytes:.0f}" for _, megabytes in readings))
     if len(warm := [reading for reading in readings if reading[0] > WARM_UP_S]) > 2:

@@ -23,14 +23,18 @@ def started(folder, *arguments):
 def test_after_a_kill_no_alert_is_lost_and_none_is_raised_twice(model_file, episode, hook, tmp_path):
     (tmp_path / "logs").mkdir()
     episode.to_parquet(tmp_path / "logs" / "shift.parquet")
+    # Enough others that a second process does the scoring.
+    (tmp_path / "empty").mkdir()
+    others = "".join(f"\n[robots.r{n}]\nmodel = '{model_file}'\nfolder = 'empty'" for n in range(9))
     (tmp_path / "fleet.toml").write_text(
         f"[alerts]\nwebhook = '{hook.url}'\n[robots.arm]\nmodel = '{model_file}'\nfolder = 'logs'\n"
-        f"period_s = {PERIOD_S}\nlasting_s = 0\nsettle_s = 0"
+        f"period_s = {PERIOD_S}\nlasting_s = 0\nsettle_s = 0{others}"
     )
     hook.stop()
     with started(tmp_path, "watch", "fleet.toml", "--port", 0) as first:
         assert "raised: arm j2 shows crack" in first.stdout.readline()
         first.kill()
+        first.communicate(timeout=60)  # A process that was left behind would keep the pipes open.
     hook.start()
     with started(tmp_path, "watch", "fleet.toml", "--port", 0) as second:
         url = second.stderr.readline().split()[-1]
@@ -40,7 +44,9 @@ def test_after_a_kill_no_alert_is_lost_and_none_is_raised_twice(model_file, epis
         assert second.wait() == 0
     assert told(hook.notices) == [("raised", "change", "j2"), ("cleared", "change", "j2")]
     with closing(History(tmp_path / "history.sqlite")) as history:
-        assert (len(history.alerts_of("arm", at_most=9)), len(history.verdicts("arm", at_most=99))) == (1, 11)
+        assert len(history.alerts_of("arm", at_most=9)) == 1
+        labels = [verdict.label for verdict in history.verdicts("arm", at_most=99)]
+    assert labels == ["healthy"] * 2 + ["j2:crack"] * 4 + ["healthy"] * 5
 
 
 def test_one_flag_replays_a_recording_and_leaves_nothing_behind(model_file, episode_file, tmp_path):

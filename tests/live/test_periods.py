@@ -7,6 +7,7 @@ from jointdx.io.clock import even_clock
 from jointdx.live.episodes import Episodes
 from jointdx.live.fleet import Replay, Watched
 from jointdx.live.periods import Periods, period_of
+from jointdx.live.scoring import score_here
 from jointdx.recording import Block
 from tests.live.watching import AN_HOUR_AGO, PERIOD_S, assert_as_diagnosed
 from tests.signals import RATE, in_a_row, robot_frame
@@ -15,7 +16,7 @@ from tests.signals import RATE, in_a_row, robot_frame
 def parts_of(model):
     robot = Watched("arm", model, Replay([]), PERIOD_S)
     episodes = Episodes(robot, None, [])
-    return Periods(robot, episodes.follower.baseline), episodes
+    return Periods(robot, episodes.follower.baseline, score_here), episodes
 
 
 def judged(model, frame, *, rows, rate=RATE):

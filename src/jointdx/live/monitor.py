@@ -9,6 +9,7 @@ from prometheus_client import Histogram
 from jointdx.live.fleet import Fleet
 from jointdx.live.inbox import Ended, Inbox, Rows
 from jointdx.live.ledger import Ledger
+from jointdx.live.scoring import Score
 from jointdx.live.verdicts import Verdict
 from jointdx.live.watcher import Watcher
 
@@ -18,9 +19,11 @@ _OVERLOAD_CLEARS_S = 60.0
 
 
 class Monitor:
-    def __init__(self, fleet: Fleet, inbox: Inbox, ledger: Ledger, *, on_verdict: Callable[[Verdict], None]) -> None:
+    def __init__(
+        self, fleet: Fleet, inbox: Inbox, ledger: Ledger, score: Score, *, on_verdict: Callable[[Verdict], None]
+    ) -> None:
         self._keep_days, self._inbox, self._ledger, self._on_verdict = fleet.keep_days, inbox, ledger, on_verdict
-        self.watchers = {robot.name: Watcher(robot, inbox, ledger) for robot in fleet.robots}
+        self.watchers = {robot.name: Watcher(robot, inbox, ledger, score) for robot in fleet.robots}
         self.delay = Histogram(
             "jointdx_verdict_delay_seconds", "From the arrival of a period's last row to its verdict", registry=None
         )

@@ -7,7 +7,7 @@ import numpy as np
 
 from jointdx.io.clock import Clock
 from jointdx.live.fleet import Watched
-from jointdx.model.diagnosing import Batch
+from jointdx.live.scoring import Score
 from jointdx.model.health.baseline import Baseline
 from jointdx.model.inspection import Inspection, stretch_samples
 from jointdx.recording import Block
@@ -37,8 +37,8 @@ class Periods:
     inspected only when it is asked for, so it sees what the one before taught the baseline.
     """
 
-    def __init__(self, robot: Watched, baseline: Baseline) -> None:
-        self._name, self._model, self._baseline = robot.name, robot.model, baseline
+    def __init__(self, robot: Watched, baseline: Baseline, score: Score) -> None:
+        self._robot, self._model, self._baseline, self._score = robot, robot.model, baseline, score
         self._period_s = period_of(robot)
         self._blocks: list[Block] = []
         self._clock: Clock | None = None
@@ -73,11 +73,10 @@ class Periods:
         if left_over and stop_s - start_s + step_s / 2 < self._model.min_duration_s:
             # That a run doesn't end on a period's edge says nothing about the robot.
             return
-        inspection = Inspection(card, fitted, name=self._name, clock=self._clock, baseline=self._baseline)
-        batch = Batch(card, fitted)
-        for stretch in filter(inspection.admits, inspection.cutter.cut([Block(values, time_s - start_s)])):
-            batch.add(inspection, stretch)
-        batch.score()
+        inspection = Inspection(card, fitted, name=self._robot.name, clock=self._clock, baseline=self._baseline)
+        stretches = list(filter(inspection.admits, inspection.cutter.cut([Block(values, time_s - start_s)])))
+        for stretch, results in zip(stretches, self._score(self._robot, stretches), strict=True):
+            inspection.record(stretch, *results)
         with np.errstate(over="ignore"):
             signal = Block(values.astype(np.float32), time_s)
         yield Period(start_s, stop_s, inspection, signal)

@@ -17,6 +17,7 @@ from jointdx.live.inbox import CAPACITY_BYTES, Inbox
 from jointdx.live.inlet import Inlet
 from jointdx.live.ledger import Ledger
 from jointdx.live.monitor import Monitor
+from jointdx.live.scoring import scoring
 from jointdx.live.sources.folder import follow_folder
 from jointdx.live.sources.replay import replay
 from jointdx.live.sources.rtde import listen_to_controller
@@ -52,7 +53,8 @@ class Service:
             # The monitor has a connection of its own, so that no verdict waits for a page.
             self.history, own = (stack.enter_context(closing(History(self.fleet.history))) for _ in range(2))
             ledger = Ledger(own, routes=[courier.route for courier in self.couriers], on_alert=self._on_alert)
-            self.monitor = Monitor(self.fleet, self.inbox, ledger, on_verdict=self._on_verdict)
+            score = stack.enter_context(scoring(self.fleet.robots))
+            self.monitor = Monitor(self.fleet, self.inbox, ledger, score, on_verdict=self._on_verdict)
             jobs = [self.monitor.run, *self._listeners()]
             jobs += [partial(courier.run, self.history, self.stopping) for courier in self.couriers]
             for job in jobs:

@@ -13,6 +13,7 @@ from jointdx.live.inbox import Arrival, Inbox, Refused, Rows
 from jointdx.live.inlet import Inlet
 from jointdx.live.ledger import Ledger
 from jointdx.live.periods import Periods, period_of
+from jointdx.live.scoring import Score
 from jointdx.live.verdicts import Verdict
 
 _PERIODS_BEFORE, _PERIODS_AFTER = 2, 2
@@ -28,12 +29,12 @@ class _Filling:
 
 
 class Watcher:
-    def __init__(self, robot: Watched, inbox: Inbox, ledger: Ledger) -> None:
+    def __init__(self, robot: Watched, inbox: Inbox, ledger: Ledger, score: Score) -> None:
         self.robot, self._ledger, self._history = robot, ledger, ledger.history
         self._until_s, episodes = self._history.robot(robot.name)
         self.inlet = Inlet(robot, inbox, latest_s=-math.inf if self._until_s is None else self._until_s)
         self._episodes = Episodes(robot, episodes, self._history.repairs(robot.name))
-        self._periods = Periods(robot, self._episodes.follower.baseline)
+        self._periods = Periods(robot, self._episodes.follower.baseline, score)
         self._overdue_s = robot.silent_s + _OVERDUE_PERIODS * period_of(robot)
         self._before: deque[Verdict] = deque(maxlen=_PERIODS_BEFORE)
         self._filling: list[_Filling] = []

@@ -1,0 +1,72 @@
+"""Scoring stretches. For a large fleet that is done in a second process, so that it never holds up the sources."""
+
+import multiprocessing
+import signal
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from multiprocessing.connection import Connection
+from typing import Any, cast
+
+from jointdx.live.fleet import Watched
+from jointdx.model.diagnosing import Batch
+from jointdx.model.inspection import Inspection
+from jointdx.model.model import Model
+from jointdx.recording import Stretch
+
+_ROBOTS_FOR_A_PROCESS = 10
+
+Score = Callable[[Watched, list[Stretch]], list[tuple[Any, ...]]]
+"""Gives, for each stretch, what ``Inspection.record`` takes after it."""
+
+
+class _Results(list[tuple[Any, ...]]):
+    """Stands in for an inspection, which stays with its robot's baseline."""
+
+    def record(self, _: Stretch, *results: Any) -> None:
+        self.append(results)
+
+
+def score_here(robot: Watched, stretches: list[Stretch]) -> list[tuple[Any, ...]]:
+    return _scored(robot.model, stretches)
+
+
+@contextmanager
+def scoring(robots: Sequence[Watched]) -> Iterator[Score]:
+    if len(robots) < _ROBOTS_FOR_A_PROCESS:
+        yield score_here
+        return
+    context = multiprocessing.get_context("spawn")
+    ours, theirs = context.Pipe()
+    process = context.Process(target=_serve, args=[theirs, {robot.name: robot.model for robot in robots}])
+
+    def score(robot: Watched, stretches: list[Stretch]) -> list[tuple[Any, ...]]:
+        ours.send((robot.name, stretches))
+        return ours.recv()
+
+    with theirs:
+        process.start()
+    try:
+        with ours:
+            # Its start takes a second or two, which the first verdicts would otherwise wait for.
+            score(robots[0], [])
+            yield score
+    finally:
+        process.join()
+
+
+def _scored(model: Model, stretches: list[Stretch]) -> list[tuple[Any, ...]]:
+    batch, results = Batch(model.card, model.fitted), _Results()
+    for stretch in stretches:
+        batch.add(cast(Inspection, results), stretch)
+    batch.score()
+    return list(results)
+
+
+def _serve(connection: Connection, models: Mapping[str, Model]) -> None:
+    """It ends when the pipe does, so it neither outlives a service that was killed nor goes before one that stops."""
+    for stop in signal.SIGINT, signal.SIGTERM:
+        signal.signal(stop, signal.SIG_IGN)
+    with suppress(EOFError, ConnectionError):
+        while True:
+            robot, stretches = connection.recv()
+            connection.send(_scored(models[robot], stretches))
