@@ -57,7 +57,11 @@ def test_an_engineer_finds_the_failing_robot_confirms_its_alert_and_records_the_
         page.click("#robots a")
         assert page.inner_text("h1") == NAME
         assert page.evaluate("document.documentElement.scrollWidth") <= 360
+        page.wait_for_selector("img[alt*='distance from healthy']")
+        assert "j2.current" in page.inner_text("#evidence li")
+        assert [text.split()[0] for text in page.locator(".joints .abnormal").all_inner_texts()] == ["j2"]
         page.click("#alerts a")
+        page.wait_for_selector("img[alt='j2.current, as logged']")
         page.wait_for_function("() => document.images.length && [...document.images].every(i => i.naturalWidth)")
         assert page.input_value("[name=label]") == "j2:crack"
         page.fill("[name=note]", '"><b>chipped</b>')
@@ -112,6 +116,7 @@ def test_with_a_token_the_metrics_need_it(dashboard, monkeypatch):
     }
     assert values["jointdx_rows_total", NAME] == 6144
     assert values["jointdx_verdicts_total", "fault", NAME] == 4
+    assert values["jointdx_joint_distance", "j1", NAME] < 1 < values["jointdx_joint_distance", "j2", NAME]
     assert values["jointdx_open_alert", "change", "j2", NAME] == 1
     assert (values["jointdx_robot_state", "healthy", "quiet"], values["jointdx_robot_state", "quiet", "silent"]) == (
         0,

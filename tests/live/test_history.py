@@ -5,6 +5,7 @@ from contextlib import closing
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import jointdx
@@ -33,6 +34,12 @@ def test_the_signal_around_an_alert_is_kept(history, model, episode, tmp_path):
     kept = jointdx.read(tmp_path / "kept.npz")
     assert kept.sample_rate == 400
     np.testing.assert_allclose(kept["j2.current"], episode["j2.current"][2048:3072], rtol=1e-6)
+
+
+def test_hourly_means_are_those_of_the_verdicts(history):
+    table = pd.DataFrame({"hour": v.start_s // 3600 * 3600, **v.joints} for v in history.verdicts("arm", at_most=99))
+    means = pd.DataFrame(history.hourly_means("arm")).T
+    np.testing.assert_allclose(means, table.groupby("hour").mean())
 
 
 def test_confirmed_alerts_teach_a_new_label(history, tmp_path):

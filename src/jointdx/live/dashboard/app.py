@@ -78,12 +78,14 @@ def build_app(service: Service, *, token: str | None) -> FastAPI:
     @app.get("/robot")
     def robot(name: str = "") -> Response:
         standing = standing_of(name)
+        judged = standing.watcher.last_judged
         return page(
             "robot.html",
             standing=standing,
             joints=_joints_of(standing),
             trends=pictures.trends(history, name),
-            evidence=pictures.evidence(standing.watcher.last_judged),
+            judged=judged,
+            evidence=judged and pictures.evidence(judged.diagnosis.to_dict()),
             alerts=history.alerts_of(name, at_most=_ALERTS_SHOWN),
             repairs=history.repairs(name),
         )
@@ -99,7 +101,9 @@ def build_app(service: Service, *, token: str | None) -> FastAPI:
     @app.get("/alerts/{alert_id}")
     def alert(alert_id: str) -> Response:
         found, signals = alert_of(alert_id), history.signals(alert_id)
-        return page("alert.html", alert=found, signals=signals, pictures=pictures.of_alert(history, found, signals))
+        return page(
+            "alert.html", alert=found, signals=signals, evidence=pictures.evidence_of_alert(history, found, signals)
+        )
 
     @app.post("/alerts/{alert_id}")
     def review(form: Form, alert_id: str) -> Response:
