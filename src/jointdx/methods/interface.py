@@ -40,7 +40,7 @@ class HeldOut(NamedTuple):
     labels: IntArray
     groups: IntArray
     prior_groups: int = 0
-    """For scores that are about calibrated as they are: how many groups per label that is worth."""
+    """For scores that are balanced and about calibrated as they are: how many groups per label that is worth."""
 
     @property
     def weights(self) -> FloatArray:

@@ -36,7 +36,8 @@ def calibrate(held_out: HeldOut) -> Calibration:
     doubt = 1 / (tested + 1)
     targets = ((1 - doubt) * np.eye(count)[labels] + doubt / count) * held_out.weights[:, None]
     windows = np.maximum(np.bincount(labels, minlength=count), 1)
-    rarity = np.log(windows.max() / windows)
+    # Scores that weigh every label the same get no lift: it would make a rare fault the answer to whatever is unclear.
+    rarity = np.log(windows.max() / windows) * (not prior_groups)
 
     def loss(calibration: Calibration) -> float:
         return -float((targets * calibration.log_probabilities(scores)).sum())

@@ -71,7 +71,8 @@ def mean_and_spread(percent: Sequence[float]) -> tuple[float | None, float | Non
 
 
 def confusion_of(job: Job, fitted: Fitted, samples: Samples) -> list[list[int]]:
-    guess = get_method(job.method).score(fitted, samples.stretches(job.test)).argmax(1)
+    # A paper's experiment is a choice among its own labels, so extra ones don't compete.
+    guess = get_method(job.method).score(fitted, samples.stretches(job.test))[:, : len(samples.label_names)].argmax(1)
     counts = np.zeros((len(samples.label_names),) * 2, np.int64)
     np.add.at(counts, (samples.labels[job.test], guess), 1)
     return counts.tolist()
@@ -132,7 +133,8 @@ def _run(samples: Samples, job: Job) -> Result:
     if absent := set(range(len(samples.label_names))) - set(labels.tolist()):
         raise InputError(f"A split has no {samples.label_names[min(absent)]} left to train on. Add groups of it.")
     groups = samples.groups[job.train] if job.groups is None else job.groups
-    fitted, _ = get_method(job.method).fit(samples.stretches(job.train), labels, groups, samples.robot, job.settings)
+    settings = {**job.settings, "label_names": samples.label_names}
+    fitted, _ = get_method(job.method).fit(samples.stretches(job.train), labels, groups, samples.robot, settings)
     return {"confusion": confusion_of(job, fitted, samples)} | (job.extras(job, fitted, samples) if job.extras else {})
 
 

@@ -22,9 +22,9 @@ def order_power(windows: FloatArray, *, turns: FloatArray, edges: FloatArray) ->
         at = np.interp(grid * travel[-1], travel, times)
         before = at.astype(np.int64)
         row[:] = window.take(before, axis=-1) + (at - before).astype(row.dtype) * slope.take(before, axis=-1)
-    below = (power_spectrum(even, size=size) * (2 / size)).cumsum(-1, dtype=np.float64)
     # Bin k reaches up to k + ½ events per window, and a band takes its share of each bin that it overlaps.
-    bins = np.clip(edges * travels[:, -1:] - 0.5, 0, below.shape[-1] - 1)[:, None]
+    bins = np.clip(edges * travels[:, -1:] - 0.5, 0, size // 2)[:, None]
+    below = power_spectrum(even, size=size)[..., : int(bins.max()) + 2].cumsum(-1, dtype=np.float64)
     whole = np.minimum(bins.astype(np.int64), below.shape[-1] - 2)
     low, high = (np.take_along_axis(below, whole + step, axis=-1) for step in (0, 1))
-    return np.diff(low + (bins - whole) * (high - low)).astype(windows.dtype)
+    return (np.diff(low + (bins - whole) * (high - low)) * (2 / size)).astype(windows.dtype)

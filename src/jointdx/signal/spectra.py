@@ -1,5 +1,7 @@
 """Power spectra, bands and envelopes."""
 
+from functools import lru_cache
+
 import numpy as np
 
 from jointdx.arrays import FloatArray, IntArray
@@ -19,11 +21,17 @@ def power_spectrum(windows: FloatArray, *, size: int) -> FloatArray:
 
     White noise gives its variance in every bin, whatever the window's length.
     """
-    taper = np.hanning(windows.shape[-1] + 2)[1:-1]
-    taper = (taper * np.sqrt(size) / np.linalg.norm(taper)).astype(windows.dtype)
+    tapered = windows - windows.mean(-1, keepdims=True)
+    tapered *= (_taper(windows.shape[-1]) * np.sqrt(size)).astype(tapered.dtype)
     # Without a norm, NumPy transforms float32 as float64, which takes six times as long.
-    spectrum = np.fft.rfft((windows - windows.mean(-1, keepdims=True)) * taper, n=size, norm="ortho")
+    spectrum = np.fft.rfft(tapered, n=size, norm="ortho")
     return spectrum.real**2 + spectrum.imag**2
+
+
+@lru_cache(maxsize=32)
+def _taper(samples: int) -> FloatArray:
+    taper = np.hanning(samples + 2)[1:-1]
+    return taper / np.linalg.norm(taper)
 
 
 def band_edges(bins: int, *, count: int, logarithmic: bool = False) -> IntArray:

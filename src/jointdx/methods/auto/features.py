@@ -7,18 +7,19 @@ from dataclasses import dataclass
 import numpy as np
 
 from jointdx.arrays import FloatArray, IntArray
-from jointdx.channels import evidence_rows, joint_of, tracking_rows
+from jointdx.channels import evidence_rows, is_error, joint_of, signal_of, tracking_rows
 from jointdx.methods.auto import views
 from jointdx.methods.auto.framing import Framing
 from jointdx.methods.auto.order_bands import angle_rows
 from jointdx.recording import Stretch
 from jointdx.signal.spectra import fast_size, power_spectrum
 
-VIEWS = ("levels", "floor", "tones", "impacts", "orders", "cycle")
+VIEWS = ("levels", "floor", "tones", "impacts", "drive", "orders", "cycle")
 
-_BATCH_VALUES = 1 << 18
+_BATCH_VALUES = 1 << 20
 _IMPACTS_FROM_SAMPLES = 512
-_ORDERS_FROM_SAMPLES = 256
+_RIPPLE_FROM_SAMPLES = 256
+_SERVO_HZ = 50
 
 Layout = dict[tuple[str, str], IntArray]
 """(view, joint) -> its columns in the table."""
@@ -59,33 +60,40 @@ class Describer:
         batch = (batch / self.scale[:, None]).clip(-1e7, 1e7)
         # Only the cycle's own view is aligned: the seam of a rotated window would smear a spectrum.
         cycles = self.framing.aligned(batch, self.sample_rate)
-        size, angles = fast_size(self.framing.window), angle_rows(self.channels)
         for joint, rows in evidence_by_joint(self.channels).items():
-            evidence = batch[:, rows]
-            power = power_spectrum(evidence, size=size)
-            yield "levels", joint, views.levels(evidence)
-            yield "levels", joint, views.levels(np.diff(evidence))
-            if len(rows) > 1:
-                yield "levels", joint, views.balance(evidence)
-            yield "floor", joint, views.floor(power)
-            yield "tones", joint, views.tones(power)
-            if size >= _IMPACTS_FROM_SAMPLES:
-                yield "impacts", joint, views.impacts(evidence, size=size)
-            if size >= _ORDERS_FROM_SAMPLES and joint in self.order_bands:
-                bands = self.order_bands[joint] * self.scale[angles[joint]]
-                signals = np.concatenate([evidence, *self._drive_train(batch, joint)], axis=1)
-                yield "orders", joint, views.orders(signals, angle=batch[:, angles[joint]], bands=bands)
+            yield from ((view, joint, block) for view, block in self._joint_blocks(batch, joint, rows))
             if self.framing.template is not None:
                 yield "cycle", joint, views.place_in_cycle(cycles[:, rows])
-                yield "cycle", joint, views.dynamics(cycles[:, rows])
+                yield "cycle", joint, views.dynamics(cycles[:, rows], step=max(int(self.sample_rate // _SERVO_HZ), 1))
         for measured, error in tracking_rows(self.channels):
             yield "levels", joint_of(self.channels[error]), views.tracking(batch[:, measured], batch[:, error])
 
-    def _drive_train(self, batch: FloatArray, joint: str) -> list[FloatArray]:
-        pair = f"{joint}.current", f"{joint}.torque"
-        if not set(pair) <= set(self.channels):
-            return []
-        return [views.drive_train(*(batch[:, self.channels.index(name)] for name in pair))]
+    def _joint_blocks(self, batch: FloatArray, joint: str, rows: list[int]) -> Iterator[tuple[str, FloatArray]]:
+        evidence, size = batch[:, rows], fast_size(self.framing.window)
+        yield "levels", views.levels(evidence)
+        yield "levels", views.levels(np.diff(evidence))
+        if len(rows) > 1:
+            yield "levels", views.balance(evidence)
+        power = power_spectrum(evidence, size=size)
+        yield "floor", views.floor(power)
+        yield "tones", views.tones(power)
+        if size < _RIPPLE_FROM_SAMPLES:
+            return
+        ringing = [row for row in rows if not _is_servo_signal(self.channels[row])]
+        if ringing and size >= _IMPACTS_FROM_SAMPLES:
+            yield "impacts", views.impacts(batch[:, ringing], size=size)
+        drive = [row for row in rows if signal_of(self.channels[row]) in ("current", "torque")]
+        if len(drive) == 2:
+            yield "drive", views.drive_ripple(batch[:, drive])
+            evidence = np.concatenate([evidence, views.shared_and_lost(batch[:, drive])], axis=1)
+        if joint in self.order_bands:
+            row = angle_rows(self.channels)[joint]
+            yield "orders", views.orders(evidence, angle=batch[:, row], bands=self.order_bands[joint] * self.scale[row])
+
+
+def _is_servo_signal(channel: str) -> bool:
+    """Too slow to ring when a part is struck. A signal of unknown kind may be a vibration."""
+    return is_error(channel) or signal_of(channel).startswith(("current", "torque"))
 
 
 def evidence_by_joint(channels: Sequence[str]) -> dict[str, list[int]]:

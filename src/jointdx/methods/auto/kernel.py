@@ -43,9 +43,11 @@ def _fit(features: FloatArray, labels: IntArray, *, importance: FloatArray, narr
     examples, labels = standardised(features[rows], centre, spread) * importance, labels[rows]
     counts = np.bincount(labels)
     likeness = _likeness(examples, examples)
-    # A common label's examples are each trusted less, so that every label weighs the same.
-    likeness[np.diag_indices(len(labels))] += _RIDGE * counts[labels] / counts.mean()
-    votes = np.linalg.solve(likeness, _GAIN * (np.eye(len(counts), dtype=np.float32)[labels] - 1 / len(counts)))
+    # A common label's examples are each trusted less and vote less, so that it doesn't crowd out a rare one.
+    crowding = (counts[labels] / counts.mean()).astype(np.float32)
+    likeness[np.diag_indices(len(labels))] += _RIDGE * crowding
+    targets = np.eye(len(counts), dtype=np.float32)[labels] - 1 / len(counts)
+    votes = np.linalg.solve(likeness, _GAIN * targets / np.sqrt(crowding)[:, None])
     arrays = {"kept": kept, "centre": centre, "spread": spread, "importance": importance}
     return arrays | {"examples": examples, "votes": votes}
 

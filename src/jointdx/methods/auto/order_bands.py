@@ -12,7 +12,7 @@ from jointdx.robot import Robot
 _BANDS = 64
 _SPAN = 200
 _HARMONICS = np.arange(1, 5)
-_LINE_WIDTH = 0.04
+_LINE_WIDTH = 0.003
 # No joint keeps up 10 rad/s, and hardly an arm stays under 10°/s in all its joints.
 _DEGREES_FROM_PER_S = 10
 _EXAMPLES = 200

@@ -17,6 +17,7 @@ _FARTHEST_PAIR = 11
 _COUPLED_CHANNELS = 3
 # (intervals, lags): a close look at the dynamics of each move, and a coarser one at shorter pieces.
 _DYNAMICS_SCALES = ((6, 4), (16, 3))
+_RIPPLE_STEP = 4
 _TINY = 1e-4
 
 
@@ -24,14 +25,16 @@ def levels(windows: FloatArray) -> FloatArray:
     """Moments and quantiles: friction raises a level, and impacts fatten the tails."""
     mean, spread, standard = _standardised(windows)
     squares = standard * standard
-    skewness, kurtosis = (squares * standard).mean(-1, keepdims=True), (squares * squares).mean(-1, keepdims=True)
-    ranks = (_QUANTILES * (windows.shape[-1] - 1)).round().astype(int)
-    sizes = np.concatenate([spread, np.hypot(mean, spread), kurtosis, np.sort(np.abs(windows))[..., ranks[[4, 6]]]], -1)
-    return np.concatenate([mean, skewness, np.sort(windows)[..., ranks], _log(sizes)], axis=-1)
+    skewness, kurtosis = _mean_product(squares, standard), _mean_product(squares, squares)
+    quantiles = _quantiles(windows, _QUANTILES)
+    # Sorting is the dearest step, and part of a long window gives these two as well as all of it.
+    typical = _quantiles(np.abs(windows[..., :: windows.shape[-1] // 1024 * 2 + 1]), np.array([0.5, 0.9]))
+    sizes = np.concatenate([spread, np.hypot(mean, spread), kurtosis, typical], axis=-1)
+    return np.concatenate([mean, skewness, quantiles, _log(sizes)], axis=-1)
 
 
 def balance(windows: FloatArray) -> FloatArray:
-    """Correlation and ratio of each pair of channels, such as two motor phases."""
+    """Correlation and ratio of each pair of channels: two phases, or the torque per ampere. Load cancels out."""
     first, second = np.triu_indices(windows.shape[1], 1)
     near = second - first <= _FARTHEST_PAIR
     first, second = first[near], second[near]
@@ -74,11 +77,18 @@ def orders(windows: FloatArray, *, angle: FloatArray, bands: FloatArray) -> Floa
     return _log_power(power[..., ::2].clip(0))
 
 
-def drive_train(current: FloatArray, torque: FloatArray) -> FloatArray:
-    """Both show a gear's ripple, each with its own noise, which their mean lowers. Their difference is what the
-    drive loses. (windows, time) each -> (windows, 2, time): signals for :func:`orders` to read.
+def shared_and_lost(drive: FloatArray) -> FloatArray:
+    """Current and torque, as their mean and their difference: (windows, 2, time) -> the same.
+
+    Both show a gear's ripple, each with its own noise, which the mean lowers. The difference is what the drive loses.
     """
-    return np.stack([(current + torque) / 2, torque - current], axis=1)
+    return np.stack([drive.mean(1), drive[:, 1] - drive[:, 0]], axis=1)
+
+
+def drive_ripple(drive: FloatArray) -> FloatArray:
+    """Of current and torque, (windows, 2, time), between the motion below and the sensors' noise above."""
+    ripple = np.diff(interval_means(drive, count=drive.shape[-1] // _RIPPLE_STEP))
+    return np.concatenate([*levels(shared_and_lost(ripple)).swapaxes(0, 1), balance(ripple)], axis=-1)
 
 
 def place_in_cycle(cycles: FloatArray) -> FloatArray:
@@ -88,8 +98,12 @@ def place_in_cycle(cycles: FloatArray) -> FloatArray:
     return np.concatenate([level, _log(interval_means(roughness, count=min(16, roughness.shape[-1] // 2)))], axis=-1)
 
 
-def dynamics(cycles: FloatArray) -> FloatArray:
-    """How the channels answer each other along the cycle. Play and friction change that, more than a load does."""
+def dynamics(cycles: FloatArray, *, step: int) -> FloatArray:
+    """How the channels answer each other along the cycle. Play and friction change that, more than a load does.
+
+    Means of ``step`` samples bring a fast signal down to the servo's own pace.
+    """
+    cycles = interval_means(cycles, count=cycles.shape[-1] // step)
     features = []
     for first in range(0, cycles.shape[1], _COUPLED_CHANNELS):
         coupled = cycles[:, first : first + _COUPLED_CHANNELS]
@@ -111,8 +125,16 @@ def tracking(measured: FloatArray, error: FloatArray) -> FloatArray:
 def _standardised(windows: FloatArray) -> tuple[FloatArray, FloatArray, FloatArray]:
     mean = windows.mean(-1, keepdims=True)
     centred = windows - mean
-    spread = np.sqrt((centred * centred).mean(-1, keepdims=True))
+    spread = np.sqrt(_mean_product(centred, centred))
     return mean, spread, centred / (spread + _TINY)
+
+
+def _mean_product(first: FloatArray, second: FloatArray) -> FloatArray:
+    return np.vecdot(first, second)[..., None] / first.shape[-1]
+
+
+def _quantiles(windows: FloatArray, shares: FloatArray) -> FloatArray:
+    return np.sort(windows)[..., (shares * (windows.shape[-1] - 1)).round().astype(int)]
 
 
 def _log(size: FloatArray) -> FloatArray:
