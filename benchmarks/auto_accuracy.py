@@ -27,9 +27,10 @@ def main():
     tasks = read_tasks(args.tasks)
 
     print(f"{'task':22} accuracy  confidence - hits  calibration error")
-    answers, accuracies = [], []
+    answers, accuracies, experts = [], [], {}
     for name, folds in tasks.items():
-        truth, found = truth_of(folds), diagnose_task(folds)
+        truth, (found, model) = truth_of(folds), diagnose_task(folds)
+        experts[name] = model.fitted.description["panels"][0]["weights"]
         accuracies.append(balanced_percent(truth, [diagnosis.label for diagnosis in found]))
         own = np.array([(d.confidence or 0, d.label == label) for d, label in zip(found, truth, strict=True)]).T
         answers.append(own)
@@ -40,9 +41,11 @@ def main():
     print(f"calibration error over all {len(hits)} clips: {calibration_error(confidences, hits):.3f}")
 
     for expert in EXPERTS if args.ablate else ():
-        changes = {}
+        changes = dict.fromkeys(tasks, 0.0)
         for (name, folds), accuracy in zip(tasks.items(), accuracies, strict=True):
-            found = diagnose_task(folds, {"without": expert})
+            if expert not in experts[name]:
+                continue
+            found, _ = diagnose_task(folds, {"without": expert})
             changes[name] = balanced_percent(truth_of(folds), [diagnosis.label for diagnosis in found]) - accuracy
         moved = ", ".join(f"{name} {change:+.1f}" for name, change in changes.items() if abs(change) >= 0.5)
         print(f"without {expert}: mean {np.mean([*changes.values()]):+.2f}; {moved}", flush=True)

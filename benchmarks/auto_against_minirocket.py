@@ -21,7 +21,7 @@ ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_
 
 
 def auto(folds):
-    return [diagnosis.label for diagnosis in diagnose_task(folds)]
+    return [diagnosis.label for diagnosis in diagnose_task(folds)[0]]
 
 
 def minirocket(folds):

@@ -45,7 +45,7 @@ def _folds(folder, rows):
 
 
 def diagnose_task(folds, settings=None):
-    """Train on each fold through the library, and return the diagnoses of all the test clips."""
+    """Train on each fold through the library, and return the diagnoses of all the test clips, and the last model."""
     import jointdx  # The peers' environment doesn't have it.
 
     logging.getLogger("jointdx").setLevel(logging.ERROR)
@@ -54,7 +54,7 @@ def diagnose_task(folds, settings=None):
         signals, labels, groups = map(list, zip(*train, strict=True))
         model = jointdx.train(signals, labels=labels, groups=groups, sample_rate=sample_rate, settings=settings)
         diagnoses += jointdx.diagnose(model, [clip.signals for clip in test], sample_rate=sample_rate)
-    return diagnoses
+    return diagnoses, model
 
 
 def truth_of(folds):

@@ -9,7 +9,7 @@ from jointdx.methods.auto.standard import class_means, squared_distances, standa
 from jointdx.methods.tiles import spread_evenly
 
 # These two bound the time of a fit, the time of a score and the size of a model.
-_MAX_EXAMPLES = 1500
+_MAX_EXAMPLES = 3000
 _MAX_FEATURES = 512
 _RIDGE = 0.03
 _BROAD, _NARROW = 1.0, 8.0
