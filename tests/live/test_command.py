@@ -23,9 +23,9 @@ def started(folder, *arguments):
 def test_after_a_kill_no_alert_is_lost_and_none_is_raised_twice(model_file, episode, hook, tmp_path):
     (tmp_path / "logs").mkdir()
     episode.to_parquet(tmp_path / "logs" / "shift.parquet")
-    # Enough others that a second process does the scoring.
+    # Enough others that other processes do the scoring.
     (tmp_path / "empty").mkdir()
-    others = "".join(f"\n[robots.r{n}]\nmodel = '{model_file}'\nfolder = 'empty'" for n in range(9))
+    others = "".join(f"\n[robots.r{n}]\nmodel = '{model_file}'\nfolder = 'empty'" for n in range(19))
     (tmp_path / "fleet.toml").write_text(
         f"[alerts]\nwebhook = '{hook.url}'\n[robots.arm]\nmodel = '{model_file}'\nfolder = 'logs'\n"
         f"period_s = {PERIOD_S}\nlasting_s = 0\nsettle_s = 0{others}"

@@ -118,10 +118,10 @@ def test_the_service_outlives_its_broker_and_then_tells_what_happened(model_file
 def test_overload_is_counted_and_is_one_alert(model_file, episode, broker, tmp_path):
     with watching(model_file, tmp_path, mqtt=broker.url(TOPIC), inbox_bytes=50_000) as service:
         subscribed(service)
-        with service.monitor._lock:
+        with service.lanes[0].busy:
             broker.publish(TOPIC, messages(episode[:4000]))
             until(lambda: service.inlet.rows + 100 * service.inlet.dropped["overload"] == 4000)
-            assert 0 < service.inbox.bytes <= 50_000
+            assert 0 < service.lanes[0].inbox.bytes <= 50_000
         until(lambda: service.notices)
     assert told(service.notices) == [("raised", "overload", None)]
 

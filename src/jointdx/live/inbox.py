@@ -1,4 +1,4 @@
-"""The one bounded queue between the sources' threads and the monitor's."""
+"""The bounded queue between the sources' threads and one that judges."""
 
 import threading
 from collections import deque

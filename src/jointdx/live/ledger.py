@@ -1,5 +1,6 @@
 """The open alerts. An alert, and the notices of it that are owed, are stored in one transaction."""
 
+import threading
 import uuid
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -15,14 +16,18 @@ class Ledger:
         self.history, self._routes, self._on_alert = history, routes, on_alert
         self._open = {(alert.robot, alert.kind, alert.joint): alert for alert in history.open_alerts()}
         self._uncommitted: list[Alert] = []
+        self.turn = threading.Lock()
+        """Held to store or to tell, so that listeners hear one thing at a time, in order."""
 
     @contextmanager
     def transaction(self, *, durable: bool = True) -> Iterator[None]:
         """Nobody hears of an alert before it is stored."""
-        with self.history.transaction(durable=durable):
-            yield
-        while self._uncommitted:
-            self._on_alert(self._uncommitted.pop(0))
+        with self.turn:
+            self._uncommitted.clear()
+            with self.history.transaction(durable=durable):
+                yield
+            for alert in self._uncommitted:
+                self._on_alert(alert)
 
     def is_open(self, robot: str | None, kind: Kind, joint: str | None = None) -> bool:
         return (robot, kind, joint) in self._open

@@ -26,7 +26,9 @@ class _Readings(Collector):
     def collect(self) -> Iterator[Metric]:
         yield from self._robots()
         service = self._service
-        yield Gauge("jointdx_queue_bytes", "Samples that wait to be judged", service.inbox.bytes)
+        yield Gauge(
+            "jointdx_queue_bytes", "Samples that wait to be judged", sum(lane.inbox.bytes for lane in service.lanes)
+        )
         waiting = Gauge("jointdx_undelivered_notices", "Notices that wait to be sent", labels=["route"])
         failures = Counter("jointdx_delivery_failures", "Attempts to send a notice that failed", labels=["route"])
         for courier in service.couriers:

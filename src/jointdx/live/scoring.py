@@ -1,4 +1,4 @@
-"""Scoring stretches. For a large fleet that is done in a second process, so that it never holds up the sources."""
+"""Scoring stretches. For a large fleet that is done in other processes, which never hold up the sources."""
 
 import multiprocessing
 import signal
@@ -7,6 +7,8 @@ from contextlib import contextmanager, suppress
 from multiprocessing.connection import Connection
 from typing import Any, cast
 
+from joblib import cpu_count
+
 from jointdx.live.fleet import Watched
 from jointdx.model.diagnosing import Batch
 from jointdx.model.inspection import Inspection
@@ -14,6 +16,8 @@ from jointdx.model.model import Model
 from jointdx.recording import Stretch
 
 _ROBOTS_FOR_A_PROCESS = 10
+# Beyond this, reading the sources is the limit.
+_MOST_PROCESSES = 4
 
 Score = Callable[[Watched, list[Stretch]], list[tuple[Any, ...]]]
 """Gives, for each stretch, what ``Inspection.record`` takes after it."""
@@ -28,6 +32,12 @@ class _Results(list[tuple[Any, ...]]):
 
 def score_here(robot: Watched, stretches: list[Stretch]) -> list[tuple[Any, ...]]:
     return _scored(robot.model, stretches)
+
+
+def shares_of(robots: Sequence[Watched]) -> list[Sequence[Watched]]:
+    """The fleet in parts that are scored side by side."""
+    count = max(1, min(len(robots) // _ROBOTS_FOR_A_PROCESS, cpu_count(), _MOST_PROCESSES))
+    return [robots[first::count] for first in range(count)]
 
 
 @contextmanager

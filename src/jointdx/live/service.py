@@ -1,4 +1,4 @@
-"""The threads of a running watch: one per source, one that judges, and one per route for alerts."""
+"""The threads of a running watch: one per source, one per lane that judges, and one per route for alerts."""
 
 import threading
 from collections import defaultdict
@@ -16,8 +16,8 @@ from jointdx.live.history import History, sole_use
 from jointdx.live.inbox import CAPACITY_BYTES, Inbox
 from jointdx.live.inlet import Inlet
 from jointdx.live.ledger import Ledger
-from jointdx.live.monitor import Monitor
-from jointdx.live.scoring import scoring
+from jointdx.live.monitor import Lane, Monitor
+from jointdx.live.scoring import scoring, shares_of
 from jointdx.live.sources.folder import follow_folder
 from jointdx.live.sources.replay import replay
 from jointdx.live.sources.rtde import listen_to_controller
@@ -42,8 +42,9 @@ class Service:
         inbox_bytes: int = CAPACITY_BYTES,
     ) -> None:
         self.fleet, self._on_verdict, self._on_alert = fleet, on_verdict, on_alert
-        self.inbox = Inbox(inbox_bytes)
-        self.stopping = self.inbox.closed
+        self._inbox_bytes = inbox_bytes
+        self.lanes: list[Lane] = []
+        self.stopping = threading.Event()
         self.couriers = couriers(fleet)
         self._failures: list[Exception] = []
 
@@ -53,9 +54,13 @@ class Service:
             # The monitor has a connection of its own, so that no verdict waits for a page.
             self.history, own = (stack.enter_context(closing(History(self.fleet.history))) for _ in range(2))
             ledger = Ledger(own, routes=[courier.route for courier in self.couriers], on_alert=self._on_alert)
-            score = stack.enter_context(scoring(self.fleet.robots))
-            self.monitor = Monitor(self.fleet, self.inbox, ledger, score, on_verdict=self._on_verdict)
-            jobs = [self.monitor.run, *self._listeners()]
+            shares = shares_of(self.fleet.robots)
+            for robots in shares:
+                inbox = Inbox(self._inbox_bytes // len(shares))
+                self.lanes.append(Lane(robots, inbox, stack.enter_context(scoring(robots))))
+            self.monitor = Monitor(self.lanes, ledger, on_verdict=self._on_verdict)
+            jobs = [partial(self.monitor.tend, self.stopping, keep_days=self.fleet.keep_days), *self._listeners()]
+            jobs += [partial(self.monitor.judge, lane) for lane in self.lanes]
             jobs += [partial(courier.run, self.history, self.stopping) for courier in self.couriers]
             for job in jobs:
                 thread = threading.Thread(target=self._run, args=[job], daemon=True)
@@ -65,7 +70,7 @@ class Service:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self.inbox.close()
+        self._stop()
         self._resources.close()
         if self._failures:
             raise self._failures[0]
@@ -80,12 +85,17 @@ class Service:
             courier.failures > 2 or not self.history.undelivered(courier.route) for courier in self.couriers
         )
 
+    def _stop(self) -> None:
+        self.stopping.set()
+        for lane in self.lanes:
+            lane.inbox.close()
+
     def _run(self, job: Callable[[], None]) -> None:
         try:
             job()
         except Exception as error:
             self._failures.append(error)
-            self.inbox.close()
+            self._stop()
 
     def _listeners(self) -> list[Callable[[], None]]:
         jobs: list[Callable[[], None]] = []
