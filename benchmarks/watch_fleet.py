@@ -151,6 +151,8 @@ def main():
     print(f"the publisher lagged {behind_s:.3f} s at most")
     median, p99, worst = 1000 * np.percentile(delays_s, [50, 99, 100])
     print(f"verdicts: {dict(statuses)}; delay: median {median:.0f} ms, 99% {p99:.0f} ms, worst {worst:.0f} ms")
+    inside_ms = 1000 * after["jointdx_verdict_delay_seconds_sum"] / after["jointdx_verdict_delay_seconds_count"]
+    print(f"of that, {inside_ms:.0f} ms on average lay inside the service; a block takes {1000 * BLOCK_S:.0f} ms")
     print(f"the service used {busy_s / options.seconds:.2f} cores")
     print("memory, MB, every 15 s:", *(f"{megabytes:.0f}" for _, megabytes in readings))
     if len(warm := [reading for reading in readings if reading[0] > WARM_UP_S]) > 2:
