@@ -24,7 +24,7 @@ class Drive:
     order_edges: list[float]
     """Empty where the signals are too slow to hold any order."""
     orders: dict[str, float]
-    """The reducer's parts whose order the sample rate can hold."""
+    """The reducer's parts of which the sample rate holds two harmonics. A lone line swings with the resonances."""
 
     def angles_rad(self, windows: FloatArray, channels: Sequence[str], sample_rate: float) -> FloatArray:
         """(windows, channels, time) -> (windows, time)"""
@@ -58,7 +58,7 @@ def find_drive(
     parts: dict[float, list[str]] = {}
     for part, order in reducer.orders.items() if reducer else ():
         parts.setdefault(order, []).append(part)
-    held = {" or ".join(names): order for order, names in parts.items() if order <= edges[-1]}
+    held = {" or ".join(names): order for order, names in parts.items() if 2 * order <= edges[-1]}
     return Drive(channel, unit, usual_speed, edges.tolist(), held)
 
 

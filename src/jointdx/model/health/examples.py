@@ -15,7 +15,7 @@ _NEIGHBOURS = 8
 _LEAST_SPREAD = 0.05
 _LARGEST = float(np.finfo(np.float16).max)
 # A fault comes in more sizes, and under more loads, than anyone recorded.
-_FAULT_MARGIN = 1.5
+_FAULT_MARGIN = 1.3
 
 
 @dataclass(frozen=True, eq=False)

@@ -21,8 +21,8 @@ _ROBOT_WEIGHT = 10.0
 _UNSEEN_ROBOT_SIZE, _UNSEEN_ROBOT_LEVEL = 0.25, 0.1
 # Under new conditions all sizes may change together by the first, and each by the second. A load moves the levels
 # along the cycle far more than their mean, which is mostly friction.
-_NEW_GAIN, _NEW_SPREAD = 0.25, 0.07
-_NEW_SPREAD_FACTORS = {"place": 3.0, "spread": 3.0, "level": 0.5, "friction": 0.5, "balance": 0.2}
+_NEW_GAIN, _NEW_SPREAD = 0.25, 0.05
+_NEW_SPREAD_FACTORS = {"place": 4.0, "spread": 4.0, "level": 0.5, "friction": 0.5, "balance": 0.2}
 _SPREAD_PER_EXCESS = 0.4
 
 

@@ -34,13 +34,12 @@ from jointdx.signal.windows import interval_means, moving_mean
 
 DEGREES_C_PER_UNIT = 30
 """Conditions are logarithms. This much warmth changes a lubricant about as one unit of those changes the rest."""
-# Long enough for a move there and back, which is what tells friction from gravity.
-_MOVING_WINDOW_S = 4.0
-_LONGEST_MOVING_WINDOW = 1 << 14
+# From and to. It takes a move there and back to tell friction from gravity, and a slow signal needs several.
+_MOVING_WINDOW_S, _MOVING_WINDOW_SAMPLES = (4, 10), (1 << 12, 1 << 14)
 _SLOW_HZ = 25
 _SWING_S = 0.06
 _LEAST_WINDOWS = 4
-_BATCH_VALUES = 1 << 19
+_BATCH_VALUES = 1 << 21
 
 
 class Measured(NamedTuple):
@@ -125,7 +124,7 @@ class Gauge:
                     friction, load = _friction_and_load(channel, own, joint, motions)
                     found.append(friction)
                     conditions.append(load)
-                elif row not in phases:
+                else:
                     found += _levels(channel, own)
                 found += self._spectra(channel, own, self.drives.get(joint))
                 if self.template is not None:
@@ -202,8 +201,10 @@ class Gauge:
 def _levels(channel: str, windows: FloatArray) -> list[View]:
     if is_error(channel):
         return [*views.following(channel, windows), views.spread(channel, windows)]
-    # An accelerometer's offset tells only of its mounting.
-    return [views.level(channel, windows)] * (quantity_of(channel) != "vibration") + [views.spread(channel, windows)]
+    # The mean of these tells only of the sensor.
+    if is_phase(channel) or quantity_of(channel) == "vibration":
+        return [views.spread(channel, windows)]
+    return [views.level(channel, windows), views.spread(channel, windows)]
 
 
 def _friction_and_load(channel: str, effort: FloatArray, joint: str, motions: dict[str, _Motion]) -> tuple[View, View]:
@@ -226,7 +227,8 @@ def choose_gauge(stretches: Sequence[Stretch], labels: IntArray, groups: IntArra
     channels, rate = list(stretches[0].channels), stretches[0].sample_rate
     usual = usual_length(stretches, labels, groups)
     framing = choose_framings([without_temperatures(stretch) for stretch in stretches], labels, groups)[-1]
-    window = min(usual, max(framing.window, min(round(_MOVING_WINDOW_S * rate), _LONGEST_MOVING_WINDOW)))
+    moving = np.clip(_MOVING_WINDOW_SAMPLES[0], *(seconds * rate for seconds in _MOVING_WINDOW_S))
+    window = min(usual, max(framing.window, min(round(moving), _MOVING_WINDOW_SAMPLES[1])))
     tiles = tile(stretches, window=window, min_samples=window)
     examples = np.stack(tiles.select(spread_evenly(labels[tiles.owners], at_most=64)).views(stretches, window))
     found = {
