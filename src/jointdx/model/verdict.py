@@ -9,6 +9,8 @@ from jointdx.model.health.examination import Examination
 from jointdx.model.timeline import Segment, pooled_probabilities
 
 _DIGITS = 4
+# A fault comes in more sizes, and under more loads, than anyone recorded.
+_FAULT_MARGIN = 1.5
 _EXTRA_LABEL_FROM = 0.01
 
 
@@ -43,6 +45,8 @@ def with_health(diagnosis: Diagnosis, examination: Examination) -> Diagnosis:
     distances = {joint: round(distance, _DIGITS) for joint, distance in joints.items()}
     if diagnosis.status == "healthy":
         novelties = {joint: max(novelties.get(joint, 0), joints.get(joint, 0)) for joint in joints | novelties}
+    else:
+        novelties = {joint: novelty / _FAULT_MARGIN for joint, novelty in novelties.items()}
     oddest = max(novelties, key=novelties.__getitem__)
     novelty = round(novelties[oddest], _DIGITS)
     abnormal = sorted((joint for joint in distances if distances[joint] > 1), key=lambda joint: -distances[joint])

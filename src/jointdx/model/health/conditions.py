@@ -13,6 +13,8 @@ _GAP = 0.15
 _LEAST_WIDTH = 0.1
 # A range is known for half its width beyond each end, and what lies a whole width beyond is wholly new.
 _MARGIN = 0.5
+# The next window often lies this far outside by chance.
+_CHANCE_MARGIN = 0.2
 _LOAD_OUTWEIGHS_REST = 1.5
 
 
@@ -26,8 +28,7 @@ class Conditions:
     spread: FloatArray
     ranges: list[list[list[float]]]
     """Per condition, the low and high end of each range that training saw."""
-    measured: list[bool]
-    """False for a load that is only inferred from the cycle, and has no unit."""
+    kinds: list[str]
 
     def of(self, columns: FloatArray) -> FloatArray:
         return columns @ self.projection
@@ -41,8 +42,7 @@ class Conditions:
         straight, curved = (
             (conditions.clip(*ends) - self.centre) / self.spread for ends in (reach, (first[0], last[1]))
         )
-        one, other = np.triu_indices(len(self.ranges))
-        return np.c_[straight, curved[:, one] * curved[:, other] / 2]
+        return np.c_[straight, curved**2 / 2]
 
     def newness(self, conditions: FloatArray) -> tuple[FloatArray, FloatArray]:
         """From 0 to 1 per window and condition, and per window the farthest excess of a measured one."""
@@ -51,8 +51,12 @@ class Conditions:
             (low, high), values = np.array(own).T, conditions[:, column, None]
             beyond = np.maximum(low - values, values - high) - _MARGIN * _widths(low, high)
             newness[:, column] = (beyond / (_MARGIN * _widths(low, high))).min(-1).clip(0, 1)
-            if self.measured[column]:
-                excess = np.maximum(excess, beyond.min(-1))
+            # Warmth acts smoothly, and a load that is inferred from the cycle has no unit.
+            if self.kinds[column] != "profile":
+                outside = beyond + (self.kinds[column] != "temperature") * (_MARGIN - _CHANCE_MARGIN) * _widths(
+                    low, high
+                )
+                excess = np.maximum(excess, outside.min(-1))
         return newness, excess
 
 
@@ -75,9 +79,9 @@ def fit_conditions(columns: FloatArray, layout: Layout, groups: IntArray) -> Con
         [[float(part[0]), float(part[-1])] for part in np.split(values, np.flatnonzero(np.diff(values) > _GAP) + 1)]
         for values in np.sort(conditions, axis=0).T
     ]
-    measured = [layout.conditions[number].kind != "profile" for number in views]
+    kinds = [layout.conditions[number].kind for number in views]
     return Conditions(
-        views, projection, conditions.mean(0), np.maximum(conditions.std(0), _LEAST_SPREAD), ranges, measured
+        views, projection, conditions.mean(0), np.maximum(conditions.std(0), _LEAST_SPREAD), ranges, kinds
     )
 
 

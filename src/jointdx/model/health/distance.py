@@ -9,6 +9,9 @@ from jointdx.arrays import FloatArray, IntArray
 from jointdx.model.health.layout import Layout
 
 FALSE_ALARM_SHARE = 0.01
+RUN = 5
+"""A distance is the median of this many windows in a row, so a knock is no fault, and a long recording no likelier to
+raise a false alarm."""
 # What is assumed of the logarithm of a distance before any group is seen, and how many groups that is worth.
 _PRIOR_SPREAD, _PRIOR_GROUPS = 0.2, 4
 _LEAST_GROUPS_TO_TRIM = 10
@@ -26,7 +29,7 @@ class Ruler:
         sizes = _view_sizes(deviations, layout)
         usual = np.median(sizes, axis=0)
         # The fourth moment of the upper half: for a normal distribution, its standard deviation.
-        reach = (2 / 3 * trimmed_mean(np.maximum(sizes - usual, 0) ** 4, groups)) ** 0.25
+        reach = (2 / 3 * _trimmed_mean(np.maximum(sizes - usual, 0) ** 4, groups)) ** 0.25
         return cls(usual, np.maximum(reach, 0.6 * layout.sizes**-0.3))
 
     def view_scores(self, deviations: FloatArray, layout: Layout) -> FloatArray:
@@ -38,7 +41,7 @@ class Ruler:
         return np.maximum((self.view_scores(deviations, layout) ** 4).mean(-1) ** 0.25, 0.1)
 
 
-def trimmed_mean(values: FloatArray, groups: IntArray) -> FloatArray:
+def _trimmed_mean(values: FloatArray, groups: IntArray) -> FloatArray:
     """Of each column, without the group that is highest in it: one run with a slight fault must not hide the next."""
     members = groups == np.unique(groups)[:, None]
     if len(members) < _LEAST_GROUPS_TO_TRIM:
@@ -60,10 +63,11 @@ class Limit(NamedTuple):
     spread: float
 
     @classmethod
-    def of(cls, distances: FloatArray, *, groups: int) -> "Limit":
+    def of(cls, distances: FloatArray, *, groups: int, windows: float = 1) -> "Limit":
+        """Each distance may be the median of several ``windows``."""
         median = float(np.median(distances))
         variance = 2 * np.mean(np.maximum(np.log(distances / median), 0) ** 2)
-        pooled = (variance * groups + _PRIOR_GROUPS * _PRIOR_SPREAD**2) / (groups + _PRIOR_GROUPS)
+        pooled = (variance * groups + _PRIOR_GROUPS * _PRIOR_SPREAD**2 / windows) / (groups + _PRIOR_GROUPS)
         return cls(median, float(np.sqrt(pooled)))
 
     def given(self, groups: int, share: float = FALSE_ALARM_SHARE) -> float:

@@ -2,18 +2,30 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from jointdx.arrays import FloatArray
 from jointdx.channels import is_motion, is_speed, joint_of
 from jointdx.reducers import Reducer
+from jointdx.signal.windows import interval_means
 
 _LEAST_SWING_RAD = 0.01
+_SLOW_HZ = 25
 _ORDERS_FROM_HZ = 100
 _ORDER_BANDS = 128
 # No joint turns this fast in rad/s, or swings this far in radians.
 _TOP_SPEED_RAD_S, _TOP_ANGLE_RAD = 15, 4 * np.pi
+
+
+class Motion(NamedTuple):
+    angle_rad: FloatArray
+    slow_rad: FloatArray
+    """The angle at about 25 Hz, as are the next two."""
+    speed: FloatArray
+    """In units of the joint's usual speed."""
+    acceleration: FloatArray
 
 
 @dataclass(frozen=True)
@@ -26,9 +38,16 @@ class Drive:
     orders: dict[str, float]
     """The reducer's parts of which the sample rate holds two harmonics. A lone line swings with the resonances."""
 
-    def angles_rad(self, windows: FloatArray, channels: Sequence[str], sample_rate: float) -> FloatArray:
-        """(windows, channels, time) -> (windows, time)"""
-        return self.rad_per_unit * _commanded_angles(windows, channels, self.channel, sample_rate)
+    def motion(self, windows: FloatArray, channels: Sequence[str], sample_rate: float) -> Motion:
+        """(windows, channels, time) -> (windows, time) each."""
+        angle = self.rad_per_unit * _commanded_angles(windows, channels, self.channel, sample_rate)
+        samples = windows.shape[-1]
+        points = min(samples, max(16, round(samples / sample_rate * _SLOW_HZ)))
+        slow = interval_means(angle, count=points)
+        # The intervals differ by a sample, which would pass for a ripple in the speed.
+        times_s = interval_means(np.arange(samples) / sample_rate, count=points)
+        speed = np.gradient(slow, times_s, axis=-1) / self.usual_speed_rad_s
+        return Motion(angle, slow, speed, np.gradient(speed, times_s, axis=-1))
 
 
 def find_drive(

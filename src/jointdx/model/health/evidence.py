@@ -6,19 +6,20 @@ import numpy as np
 
 from jointdx.arrays import FloatArray
 from jointdx.diagnosis import Evidence, Spectrum
-from jointdx.model.health.expectation import deviations
+from jointdx.model.health.expectation import deviations, line_ratio
 from jointdx.model.health.gauge import DEGREES_C_PER_UNIT
 from jointdx.model.health.health import Health
 from jointdx.model.health.views import SIZES, View
 
 _SHOWN = 3
+_MOST_OF_THE_POWER = 0.7
 _HEALTHY_SPREADS = 3
 _DB = 20 / math.log(10)
 _UNITS = {"floor": "Hz", "band": "Hz", "envelope": "Hz", "order": "order", "line": "order", "place": "s"}
 _SUBJECTS = {
     "level": "The mean of {channel}",
     "spread": "The spread of {channel}",
-    "offset": "The median of {channel}",
+    "offset": "The offset of {channel}",
     "error": "The size of {channel}",
     "lag": "The commanded travel over the travel of {channel}",
     "friction": "The friction in {channel}",
@@ -41,7 +42,9 @@ def joint_evidence(
     layout = health.gauge.layouts[joint]
     sizes = np.abs(deviations(changes, spreads, layout))
     found: list[tuple[int, Evidence]] = []
-    for number in np.argsort(-health.joints[joint].ruler.view_scores(sizes, layout), kind="stable").tolist():
+    raised = np.where(changes > _HEALTHY_SPREADS * spreads, changes, 0)
+    ranked = np.argsort(-health.joints[joint].ruler.view_scores(sizes, layout), kind="stable").tolist()
+    for number in dict.fromkeys(_likeliest_source(health, joint, number, raised) for number in ranked):
         column = int(layout.starts[number] + (band := int(sizes[layout.columns(number)].argmax())))
         if len(found) < _SHOWN and abs(changes[column]) > _HEALTHY_SPREADS * spreads[column]:
             found.append(
@@ -57,6 +60,22 @@ def joint_evidence(
     return [item for _, item in found], _spectrum(health, joint, min(own)[1], changes, spreads) if own else None
 
 
+def _likeliest_source(health: Health, joint: str, number: int, changes: FloatArray) -> int:
+    """Parts share harmonics: a planet's seventh may be the sun's first. So a channel's lines speak through the part
+    with the fewest harmonics that still holds most of the added power. Other views speak for themselves.
+    """
+    layout = health.gauge.layouts[joint]
+    if layout.views[number].kind != "line":
+        return number
+    added = {}
+    for other, view in enumerate(layout.views):
+        if (view.kind, view.channel) == ("line", layout.views[number].channel):
+            order, own = health.gauge.drives[joint].orders[str(view.source)], layout.columns(other)
+            power = np.exp(2 * health.joints[joint].mean[own]) * np.diff(np.asarray(view.edges)) * order
+            added[order, other] = float(power @ (line_ratio(changes[own]) ** 2 - 1))
+    return max(key for key, power in added.items() if power >= _MOST_OF_THE_POWER * max(added.values()))[1]
+
+
 def _evidence(health: Health, joint: str, view: View, band: int, change: float, spread: float) -> Evidence:
     low, high = (None, None) if view.edges is None else (_rounded(edge) for edge in view.edges[band : band + 2])
     source = view.source and (view.source.replace("_", " ") if view.kind == "line" else view.source)
@@ -65,7 +84,7 @@ def _evidence(health: Health, joint: str, view: View, band: int, change: float, 
     )
     values = np.array([change, -_HEALTHY_SPREADS * spread, _HEALTHY_SPREADS * spread])
     if view.kind in SIZES:
-        values = np.maximum(1 + values, 0) if view.kind == "line" else np.exp(values.clip(-50, 50))
+        values = line_ratio(values) if view.kind == "line" else np.exp(values.clip(-50, 50))
         claim = "is {0:.3g} times what is expected (healthy: {1:.2g} to {2:.2g})"
     else:
         scale = health.gauge.scale[health.gauge.channels.index(view.channel)]

@@ -9,13 +9,12 @@ import numpy as np
 from jointdx.arrays import FloatArray
 from jointdx.diagnosis import Evidence, Span, Spectrum
 from jointdx.model.health.baseline import Baseline
+from jointdx.model.health.distance import RUN
 from jointdx.model.health.evidence import condition_sentences, joint_evidence
 from jointdx.model.health.expectation import deviations
 from jointdx.model.health.health import Health, Reading
 
-_RUN = 5
-"""A distance is the median of this many windows in a row, so a knock is no fault, and a long recording no likelier to
-raise a false alarm."""
+_NEW_CONDITIONS = "Under conditions this new, only a large change shows. Train with healthy recordings of them too."
 
 
 class Findings(NamedTuple):
@@ -38,14 +37,14 @@ class _Peak:
     """The run of windows with the highest median."""
 
     def __init__(self) -> None:
-        self._run: deque[_Window] = deque(maxlen=_RUN)
+        self._run: deque[_Window] = deque(maxlen=RUN)
         self.windows: list[_Window] = []
         self.distance = 0.0
 
     def add(self, window: _Window) -> float:
         self._run.append(window)
         latest = median(window.distance for window in self._run)
-        if len(self.windows) < _RUN or latest > self.distance:
+        if len(self.windows) < RUN or latest > self.distance:
             self.windows, self.distance = list(self._run), latest
         return latest
 
@@ -59,7 +58,7 @@ class Examination:
         self._residuals: dict[str, FloatArray | float] = dict.fromkeys(health.joints, 0.0)
         self._new: dict[str, tuple[FloatArray, FloatArray]] = {}
         """By joint and condition: how many windows lay outside training, and the sum of their values."""
-        self._recent: deque[tuple[float, float, bool]] = deque(maxlen=_RUN)
+        self._recent: deque[tuple[float, float, bool]] = deque(maxlen=RUN)
         self._spans: list[Span] = []
 
     def add(self, reading: Reading) -> None:
@@ -78,21 +77,21 @@ class Examination:
             worst, lasting = np.maximum(worst, own), np.maximum(lasting, medians)
             if not self._baseline.is_trained:
                 self._residuals[joint] += residuals.values.sum(0)
-            if (outside := residuals.newness > 0.5).any():
+            if (outside := residuals.is_new).any():
                 windows, total = self._new.get(joint, (0, 0))
                 self._new[joint] = windows + outside.sum(0), total + (outside * residuals.conditions).sum(0)
         for column, (joint, peak) in enumerate(self._novelties.items() if reading.novelty is not None else ()):
             novelty = reading.novelty[:, column] * np.sqrt(reading.share)  # type: ignore[index]
             if joint in distances:
                 # The examples know nothing of another load or another robot, and the healthy joint's model does.
-                excused = reading.residuals[joint].newness.any(-1) | (not self._baseline.is_trained)
+                excused = reading.is_uncovered | (not self._baseline.is_trained)
                 novelty = np.where(excused & (distances[joint] <= 1), np.minimum(novelty, distances[joint]), novelty)
             for distance in novelty.tolist():
                 peak.add(_Window(distance))
         window_s = reading.share * gauge.window / gauge.sample_rate
         for start_s, distance, held in zip(reading.starts_s.tolist(), worst, lasting, strict=True):
             self._recent.append((start_s, start_s + window_s, bool(distance > 1)))
-            if held > 1 and len(self._recent) == _RUN:
+            if held > 1 and len(self._recent) == RUN:
                 self._spans = _with_span(self._spans, self._recent)
         self._windows += count
 
@@ -100,14 +99,15 @@ class Examination:
         joints = {joint: peak.distance for joint, peak in self._peaks.items()}
         sentences = []
         for joint, (windows, total) in self._new.items():
-            lasting = windows >= min(self._windows / 2, max(_RUN, self._windows / 10))
+            lasting = windows >= min(self._windows / 2, max(RUN, self._windows / 10))
             values = np.where(lasting, total / np.maximum(windows, 1), np.nan)
             sentences += condition_sentences(self._health, joint, values)
         spans = self._spans
-        if self._windows < _RUN and max(joints.values(), default=0) > 1:
+        if self._windows < RUN and max(joints.values(), default=0) > 1:
             spans = _with_span([], self._recent)
         novelties = {joint: peak.distance for joint, peak in self._novelties.items()}
-        return Findings(joints, novelties, sentences, spans, self._baseline.warnings)
+        warnings = self._baseline.warnings + [_NEW_CONDITIONS] * bool(sentences)
+        return Findings(joints, novelties, sentences, spans, warnings)
 
     def evidence(self, joint: str) -> tuple[list[Evidence], Spectrum | None]:
         """From the windows in which the joint was at its worst."""

@@ -12,10 +12,9 @@ from jointdx.model.health.gauge import Measured
 from jointdx.model.health.layout import Layout
 
 _NEIGHBOURS = 8
+_LIKE_CONDITIONS = 0.1
 _LEAST_SPREAD = 0.05
 _LARGEST = float(np.finfo(np.float16).max)
-# A fault comes in more sizes, and under more loads, than anyone recorded.
-_FAULT_MARGIN = 1.3
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,14 +23,16 @@ class JointExamples:
     spread: FloatArray
     table: FloatArray
     """(examples, indicators), standardised, in half precision."""
+    conditions: FloatArray
+    """(examples, the gauge's columns)"""
     ruler: Ruler
 
     def distances(self, indicators: FloatArray, layout: Layout) -> FloatArray:
         return self.ruler.distances(_beside_nearest((indicators - self.centre) / self.spread, self._table), layout)
 
-    def with_rows(self, indicators: FloatArray) -> "JointExamples":
-        rows = ((indicators - self.centre) / self.spread).clip(-_LARGEST, _LARGEST).astype(np.float16)
-        return replace(self, table=np.concatenate([self.table, rows]))
+    def with_rows(self, measured: Measured) -> "JointExamples":
+        rows = ((measured.indicators - self.centre) / self.spread).clip(-_LARGEST, _LARGEST).astype(np.float16)
+        return replace(self, table=np.r_[self.table, rows], conditions=np.r_[self.conditions, measured.conditions])
 
     @cached_property
     def _table(self) -> FloatArray:
@@ -50,6 +51,11 @@ class Examples:
         distances = [own.distances(measured[joint].indicators, layouts[joint]) for joint, own in self.joints.items()]
         return np.stack(distances, axis=-1) / self.limit
 
+    def cover(self, measured: Mapping[str, Measured]) -> BoolArray:
+        """Per window, whether each joint has an example under like conditions. A fault may itself raise the load."""
+        gaps = [np.abs(measured[joint].conditions[:, None] - own.conditions) for joint, own in self.joints.items()]
+        return np.max([gap.max(-1, initial=0).min(-1) for gap in gaps], axis=0) < _LIKE_CONDITIONS
+
 
 def fit_examples(
     measured: Mapping[str, Measured], layouts: Mapping[str, Layout], *, labels: IntArray, units: IntArray
@@ -67,10 +73,12 @@ def fit_examples(
         table = (centred / spread).clip(-_LARGEST, _LARGEST)
         deviations = _beside_nearest(table, table, same)
         ruler = Ruler.of(deviations, layout, units)
-        joints[joint] = JointExamples(centre, spread.astype(np.float32), table.astype(np.float16), ruler)
+        joints[joint] = JointExamples(
+            centre, spread.astype(np.float32), table.astype(np.float16), measured[joint].conditions, ruler
+        )
         distances.append(ruler.distances(deviations, layout))
     count = len(np.unique(units))
-    return Examples(joints, _FAULT_MARGIN * Limit.of(np.max(distances, axis=0), groups=count).given(count))
+    return Examples(joints, Limit.of(np.max(distances, axis=0), groups=count).given(count))
 
 
 def _beside_nearest(rows: FloatArray, table: FloatArray, barred: BoolArray | None = None) -> FloatArray:

@@ -1,13 +1,14 @@
 """What a healthy joint's indicators are under the conditions at hand, and how far they stray."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from jointdx.arrays import FloatArray, IntArray
+from jointdx.arrays import BoolArray, FloatArray, IntArray
 from jointdx.model.health.conditions import Conditions, fit_conditions
-from jointdx.model.health.distance import Ruler, trimmed_mean
+from jointdx.model.health.distance import Ruler
 from jointdx.model.health.gauge import Measured
 from jointdx.model.health.layout import Layout
 
@@ -23,7 +24,12 @@ _UNSEEN_ROBOT_SIZE, _UNSEEN_ROBOT_LEVEL = 0.25, 0.1
 # along the cycle far more than their mean, which is mostly friction.
 _NEW_GAIN, _NEW_SPREAD = 0.25, 0.05
 _NEW_SPREAD_FACTORS = {"place": 4.0, "spread": 4.0, "level": 0.5, "friction": 0.5, "balance": 0.2}
-_SPREAD_PER_EXCESS = 0.4
+# Friction grows with load or speed at most in proportion. The rest can grow faster: a payload is only part of the load,
+# speed moves lines from one band of frequencies to the next, and both move resonances onto them.
+_SPREAD_PER_EXCESS, _SPREADS_PER_EXCESS = (
+    2.0,
+    {"friction": 0.15, "level": 0.4, "lag": 0.4, "offset": 0.4, "order": 1.0, "line": 3.0, "band": 6.0},
+)
 
 
 class Residuals(NamedTuple):
@@ -31,13 +37,15 @@ class Residuals(NamedTuple):
 
     values: FloatArray
     conditions: FloatArray
+    is_new: BoolArray
+    """Per condition."""
     newness: FloatArray
-    """Per condition: 0 within what training saw, and 1 well outside it."""
+    """Of the robot's newest condition: 0 within what training saw, and 1 well outside it."""
     excess: FloatArray
-    """How far the farthest measured condition lies outside."""
+    """How far the robot's farthest load or speed lies outside."""
 
     def rows(self, rows: slice) -> "Residuals":
-        return Residuals(*(part[rows] for part in self))
+        return Residuals._make(part[rows] for part in self)
 
 
 class Offset(NamedTuple):
@@ -59,11 +67,6 @@ class Expectation:
     """Of the offset of a robot, or of a spare part, that training never saw."""
     ruler: Ruler
 
-    def residuals(self, measured: Measured) -> Residuals:
-        conditions = self.conditions.of(measured.conditions)
-        values = measured.indicators - self.mean - self.conditions.terms(conditions) @ self.weights
-        return Residuals(values, conditions, *self.conditions.newness(conditions))
-
     def standardise(
         self, residuals: Residuals, layout: Layout, offset: Offset, shares: FloatArray | float = 1.0
     ) -> tuple[FloatArray, FloatArray]:
@@ -72,15 +75,40 @@ class Expectation:
             residuals.values - offset.values,
             self.variance / np.reshape(shares, (-1, 1)) + offset.variance,
         )
-        newness, excess = residuals.newness.max(-1, initial=0, keepdims=True), residuals.excess[:, None]
-        if newness.any():
+        newness, excess = residuals.newness[:, None], residuals.excess[:, None]
+        if newness.any() or excess.any():
             if layout.is_size.any():
                 gain = _NEW_GAIN * newness + excess
                 changes -= layout.is_size * np.median(changes[:, layout.is_size], -1, keepdims=True).clip(-gain, gain)
-            factors = np.repeat([_NEW_SPREAD_FACTORS.get(view.kind, 1) for view in layout.views], layout.sizes)
-            proportional = _SPREAD_PER_EXCESS * excess * _natural_size(self.mean, layout)
+            factors, slopes = (
+                layout.by_kind(_NEW_SPREAD_FACTORS, 1),
+                layout.by_kind(_SPREADS_PER_EXCESS, _SPREAD_PER_EXCESS),
+            )
+            proportional = slopes * excess * _natural_size(self.mean, layout)
             variance = variance + (_NEW_SPREAD * newness * factors) ** 2 + proportional**2
-        return _linear_lines(changes, layout), np.broadcast_to(np.sqrt(variance), changes.shape)
+        return _evened_lines(changes, layout), np.broadcast_to(np.sqrt(variance), changes.shape)
+
+
+def residuals_of(joints: Mapping[str, Expectation], measured: Mapping[str, Measured]) -> dict[str, Residuals]:
+    """A payload that shows in one joint's load bears on them all, so what is new for one is new for each."""
+    if not joints:
+        return {}
+    conditions = {joint: expected.conditions.of(measured[joint].conditions) for joint, expected in joints.items()}
+    outside = {joint: expected.conditions.newness(conditions[joint]) for joint, expected in joints.items()}
+    newness = np.max([own.max(-1, initial=0) for own, _ in outside.values()], axis=0)
+    excess = np.max([own for _, own in outside.values()], axis=0)
+    return {
+        joint: Residuals(
+            measured[joint].indicators
+            - expected.mean
+            - expected.conditions.terms(conditions[joint]) @ expected.weights,
+            conditions[joint],
+            outside[joint][0] > 0.5,
+            newness,
+            excess,
+        )
+        for joint, expected in joints.items()
+    }
 
 
 def deviations(changes: FloatArray, spreads: FloatArray | float, layout: Layout) -> FloatArray:
@@ -99,8 +127,8 @@ def fit_expectation(
     offsets = offsets if count > 1 else np.zeros((1, layout.size))
     mean, offsets = mean + offsets.mean(0), offsets - offsets.mean(0)
 
-    changes = _linear_lines(residuals, layout)
-    variance = _pooled(trimmed_mean(changes**2, groups), layout, windows=len(changes))
+    changes = _evened_lines(residuals, layout)
+    variance = _pooled(np.mean(changes**2, axis=0), layout, windows=len(changes))
     variance += (
         np.where(layout.is_size | layout.of_kinds({"balance", "offset"}), _LEAST_SIZE_SPREAD, _LEAST_LEVEL_SPREAD) ** 2
     )
@@ -139,9 +167,14 @@ def _pooled(variance: FloatArray, layout: Layout, *, windows: int) -> FloatArray
     return (windows * variance + _POOLED_WINDOWS * np.maximum(typical, variance)) / (windows + _POOLED_WINDOWS)
 
 
-def _linear_lines(changes: FloatArray, layout: Layout) -> FloatArray:
-    """A healthy line is mostly noise, whose logarithm strays far down and hardly up. Its amplitude strays evenly."""
-    return np.where(layout.is_line, np.expm1(np.minimum(changes, 20)), changes)
+def _evened_lines(changes: FloatArray, layout: Layout) -> FloatArray:
+    """A healthy line is mostly noise, whose logarithm strays far down and hardly up. Its root strays evenly."""
+    return np.where(layout.is_line, 2 * np.expm1(np.minimum(changes, 20) / 2), changes)
+
+
+def line_ratio(changes: FloatArray) -> FloatArray:
+    """A line's amplitude over what is expected, from its change."""
+    return np.maximum(1 + changes / 2, 0) ** 2
 
 
 def _natural_size(mean: FloatArray, layout: Layout) -> FloatArray:

@@ -11,10 +11,11 @@ from jointdx.data.entry import Entry
 from jointdx.data.folds import group_folds
 from jointdx.labels import HEALTHY
 from jointdx.methods.tiles import spread_evenly, tile
-from jointdx.model.health.distance import FALSE_ALARM_SHARE, Limit
+from jointdx.model.health.distance import FALSE_ALARM_SHARE, RUN, Limit
 from jointdx.model.health.examples import fit_examples
-from jointdx.model.health.expectation import Expectation, Offset, deviations, fit_expectation
-from jointdx.model.health.gauge import Gauge, Measured, choose_gauge
+from jointdx.model.health.expectation import Expectation, Offset, deviations, fit_expectation, residuals_of
+from jointdx.model.health.gauge import Gauge, Measured
+from jointdx.model.health.gauging import choose_gauge
 from jointdx.model.health.health import Health
 from jointdx.model.health.layout import Layout
 from jointdx.recording import Stretch
@@ -149,9 +150,11 @@ def _held_out_distances(windows: _Windows, layouts: Mapping[str, Layout], robots
     for fold in np.unique(folds):
         known, held = windows.rows(folds != fold), windows.rows(folds == fold)
         unseen = ~np.isin(held.robots, known.robots)[:, None]
-        for column, (joint, expected) in enumerate(_fit_joints(known, layouts, robots).items()):
+        joints = _fit_joints(known, layouts, robots)
+        residuals = residuals_of(joints, held.measured)
+        for column, (joint, expected) in enumerate(joints.items()):
             offset = Offset(expected.robot_offsets[held.robots], unseen * expected.robot_variance)
-            changes = expected.standardise(expected.residuals(held.measured[joint]), layouts[joint], offset)
+            changes = expected.standardise(residuals[joint], layouts[joint], offset)
             distances[folds == fold, column] = expected.ruler.distances(
                 deviations(*changes, layouts[joint]), layouts[joint]
             )
@@ -174,10 +177,10 @@ def _without_odd_ones(
         ranked, odd = np.argsort(-medians.max(1))[: room - len(aside)], []
         # Healthy running has a long tail of its own, and the more recordings, the farther out their oddest lies.
         share = min(FALSE_ALARM_SHARE, _WRONGLY_ASIDE / len(recordings))
+        each = min(len(distances) / len(recordings), RUN)
         for count, row in enumerate(ranked, start=1):
-            rest = ~np.isin(windows.recordings, recordings[ranked[:count]])
-            groups = len(np.unique(windows.groups[rest]))
-            if medians[row].max() > Limit.of(distances[rest].max(1), groups=groups).given(groups, share):
+            rest = np.delete(medians.max(1), ranked[:count])
+            if medians[row].max() > Limit.of(rest, groups=len(rest), windows=each).given(len(rest), share):
                 odd = ranked[:count].tolist()
         if not odd:
             break

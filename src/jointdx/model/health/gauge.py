@@ -20,25 +20,17 @@ from jointdx.channels import (
     quantity_of,
     tracking_rows,
 )
-from jointdx.methods.auto.framing import Framing, choose_framings
-from jointdx.methods.tiles import spread_evenly, tile, usual_length
+from jointdx.methods.auto.framing import Framing
 from jointdx.model.health import views
-from jointdx.model.health.drive import Drive, find_drive
+from jointdx.model.health.drive import Drive, Motion
 from jointdx.model.health.layout import Layout
 from jointdx.model.health.views import View, log_size
-from jointdx.recording import Stretch, without_temperatures
-from jointdx.robot import Robot
-from jointdx.signal.motion import friction_fit
 from jointdx.signal.spectra import power_spectrum
-from jointdx.signal.windows import interval_means, moving_mean
+from jointdx.signal.windows import moving_mean
 
 DEGREES_C_PER_UNIT = 30
 """Conditions are logarithms. This much warmth changes a lubricant about as one unit of those changes the rest."""
-# From and to. It takes a move there and back to tell friction from gravity, and a slow signal needs several.
-_MOVING_WINDOW_S, _MOVING_WINDOW_SAMPLES = (4, 10), (1 << 12, 1 << 14)
-_SLOW_HZ = 25
 _SWING_S = 0.06
-_LEAST_WINDOWS = 4
 _BATCH_VALUES = 1 << 21
 
 
@@ -49,15 +41,6 @@ class Measured(NamedTuple):
 
     def rows(self, rows: IntArray) -> "Measured":
         return Measured(self.indicators[rows], self.conditions[rows])
-
-
-class _Motion(NamedTuple):
-    angle_rad: FloatArray
-    slow_rad: FloatArray
-    """The angle at about 25 Hz, as are the next two."""
-    speed: FloatArray
-    """In units of the joint's usual speed."""
-    acceleration: FloatArray
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,7 +93,7 @@ class Gauge:
             warmth = raw[:, signals:].mean(-1, keepdims=True).repeat(aligned.shape[-1], -1)
             raw = np.concatenate([aligned, warmth], axis=1)
         windows = raw / self.scale[:, None]
-        motions = {joint: self._motion(raw, drive) for joint, drive in self.drives.items()}
+        motions = {joint: drive.motion(raw, self.channels, self.sample_rate) for joint, drive in self.drives.items()}
         evidence = defaultdict(list)
         for row in evidence_rows(self.channels):
             evidence[joint_of(self.channels[row])].append(row)
@@ -121,7 +104,7 @@ class Gauge:
                 channel = self.channels[row]
                 own = (views.without_glitches if is_error(channel) else views.without_knocks)(windows[:, row])
                 if joint in motions and is_effort(channel):
-                    friction, load = _friction_and_load(channel, own, joint, motions)
+                    friction, load = views.friction_and_load(channel, own, joint, motions)
                     found.append(friction)
                     conditions.append(load)
                 else:
@@ -146,24 +129,13 @@ class Gauge:
                 found += self._against_angle(rows, windows[:, rows], self.drives[joint], motions[joint])
             yield joint, found, conditions
 
-    def _motion(self, raw: FloatArray, drive: Drive) -> _Motion:
-        angle = drive.angles_rad(raw, self.channels, self.sample_rate)
-        seconds = raw.shape[-1] / self.sample_rate
-        points = min(raw.shape[-1], max(16, round(seconds * _SLOW_HZ)))
-        slow = interval_means(angle, count=points)
-        # The intervals differ by a sample, which would pass for a ripple in the speed.
-        times_s = interval_means(np.arange(raw.shape[-1]) / self.sample_rate, count=points)
-        speed = np.gradient(slow, times_s, axis=-1) / drive.usual_speed_rad_s
-        return _Motion(angle, slow, speed, np.gradient(speed, times_s, axis=-1))
-
-    def _surroundings(self, joint: str, raw: FloatArray, motion: _Motion | None) -> Iterator[View]:
+    def _surroundings(self, joint: str, raw: FloatArray, motion: Motion | None) -> Iterator[View]:
         evidence = evidence_rows(self.channels)
         for row, channel in enumerate(self.channels):
             if is_temperature(channel) and joint_of(channel) == joint and row not in evidence:
                 yield View("temperature", channel, raw[:, row].mean(-1, keepdims=True) / DEGREES_C_PER_UNIT)
         if motion:
-            for kind, values in ("speed", motion.speed), ("acceleration", motion.acceleration):
-                yield View(kind, self.drives[joint].channel, np.log(_rms(values) + 0.05))
+            yield from views.pace(self.drives[joint].channel, motion)
 
     def _spectra(self, channel: str, windows: FloatArray, drive: Drive | None) -> list[View]:
         frame = 64 if self.window >= 1024 else 32
@@ -184,7 +156,7 @@ class Gauge:
         centre = peaks @ np.arange(peaks.shape[-1]) / (peaks.sum(-1) + 1e-30)
         return [load, View("speed", channel, np.log(centre + 1)[:, None])]
 
-    def _against_angle(self, rows: list[int], windows: FloatArray, drive: Drive, motion: _Motion) -> list[View]:
+    def _against_angle(self, rows: list[int], windows: FloatArray, drive: Drive, motion: Motion) -> list[View]:
         channels, turns = [self.channels[row] for row in rows], motion.angle_rad / (2 * np.pi)
         found = views.orders(channels, windows, turns=turns, edges=np.array(drive.order_edges))
         if drive.orders:
@@ -205,44 +177,3 @@ def _levels(channel: str, windows: FloatArray) -> list[View]:
     if is_phase(channel) or quantity_of(channel) == "vibration":
         return [views.spread(channel, windows)]
     return [views.level(channel, windows), views.spread(channel, windows)]
-
-
-def _friction_and_load(channel: str, effort: FloatArray, joint: str, motions: dict[str, _Motion]) -> tuple[View, View]:
-    _, angle, speed, acceleration = motions[joint]
-    effort = interval_means(effort, count=angle.shape[-1])
-    # Half dry and half viscous. The conditions make up for a joint that is more of one.
-    push = (np.tanh(speed / 0.05) + speed) / 2
-    swing = angle - angle.mean(-1, keepdims=True)
-    others = [swing**2, acceleration, acceleration * swing, *(motion.slow_rad for motion in motions.values())]
-    friction = friction_fit(effort, push=push, others=others)[:, None]
-    return View("friction", channel, friction), View("load", channel, log_size(_rms(effort - friction * push)))
-
-
-def _rms(values: FloatArray) -> FloatArray:
-    return np.sqrt((values * values).mean(-1, keepdims=True))
-
-
-def choose_gauge(stretches: Sequence[Stretch], labels: IntArray, groups: IntArray, robot: Robot) -> tuple[Gauge, int]:
-    """The gauge, and the shortest window that it can measure."""
-    channels, rate = list(stretches[0].channels), stretches[0].sample_rate
-    usual = usual_length(stretches, labels, groups)
-    framing = choose_framings([without_temperatures(stretch) for stretch in stretches], labels, groups)[-1]
-    moving = np.clip(_MOVING_WINDOW_SAMPLES[0], *(seconds * rate for seconds in _MOVING_WINDOW_S))
-    window = min(usual, max(framing.window, min(round(moving), _MOVING_WINDOW_SAMPLES[1])))
-    tiles = tile(stretches, window=window, min_samples=window)
-    examples = np.stack(tiles.select(spread_evenly(labels[tiles.owners], at_most=64)).views(stretches, window))
-    found = {
-        joint: find_drive(examples, channels, joint, sample_rate=rate, reducer=robot.joints.get(joint))
-        for joint in dict.fromkeys(map(joint_of, channels))
-    }
-    drives = {joint: drive for joint, drive in found.items() if drive}
-    spreads = np.stack([stretch.values.std(-1) for stretch in stretches])
-    scale = np.array([np.median(own[own > 0]) if own.any() else 1 for own in spreads.T], np.float32)
-    # The motion says more than the place in a cycle does, and holds on another path too.
-    if drives:
-        return Gauge(channels, rate, window, scale, None, drives), max(window // 4, min(window, 8))
-    if framing.template is not None:
-        return Gauge(channels, rate, framing.window, scale, framing.template, {}), framing.min_samples
-    first = sum(stretch.samples for stretch, label in zip(stretches, labels, strict=True) if label == 0)
-    window = min(framing.window, max(first // _LEAST_WINDOWS, framing.min_samples))
-    return Gauge(channels, rate, window, scale, None, {}), min(framing.min_samples, window)

@@ -7,13 +7,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from jointdx.arrays import FloatArray
+from jointdx.arrays import BoolArray, FloatArray
 from jointdx.methods.tiles import tile
 from jointdx.model.health.conditions import Conditions
 from jointdx.model.health.distance import Ruler
 from jointdx.model.health.drive import Drive
 from jointdx.model.health.examples import Examples, JointExamples
-from jointdx.model.health.expectation import Expectation, Residuals
+from jointdx.model.health.expectation import Expectation, Residuals, residuals_of
 from jointdx.model.health.gauge import Gauge
 from jointdx.recording import Stretch
 
@@ -28,6 +28,8 @@ class Reading(NamedTuple):
     """By joint. Empty without healthy training data."""
     novelty: FloatArray | None
     """(windows, joints). None without faults in the training data."""
+    is_uncovered: BoolArray
+    """Per window: its conditions are new, to the healthy model and to the examples too."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,8 +51,11 @@ class Health:
         gauge = self.gauge
         tiles = tile(stretches, window=gauge.window)
         measured = gauge.measure(tiles.views(stretches, gauge.window))
-        residuals = {joint: expected.residuals(measured[joint]) for joint, expected in self.joints.items()}
+        residuals = residuals_of(self.joints, measured)
         novelty = self.examples.novelty(measured, gauge.layouts) if self.examples else None
+        uncovered = np.zeros(len(tiles.owners), bool)
+        if self.examples and residuals and len(new := np.flatnonzero(next(iter(residuals.values())).newness)):
+            uncovered[new] = ~self.examples.cover({joint: own.rows(new) for joint, own in measured.items()})
         edges = np.searchsorted(tiles.owners, np.arange(len(stretches) + 1))
         return [
             Reading(
@@ -58,6 +63,7 @@ class Health:
                 min(stretch.samples / gauge.window, 1),
                 {joint: own.rows(rows) for joint, own in residuals.items()},
                 None if novelty is None else novelty[rows],
+                uncovered[rows],
             )
             for stretch, rows in zip(stretches, (slice(*ends) for ends in pairwise(edges)), strict=True)
         ]
@@ -67,7 +73,7 @@ class Health:
         if self.examples is None:
             return self
         measured = self.gauge.measure(tile(stretches, window=self.gauge.window).views(stretches, self.gauge.window))
-        joints = {joint: own.with_rows(measured[joint].indicators) for joint, own in self.examples.joints.items()}
+        joints = {joint: own.with_rows(measured[joint]) for joint, own in self.examples.joints.items()}
         return replace(self, examples=replace(self.examples, joints=joints))
 
     @classmethod

@@ -1,10 +1,10 @@
 """Which view each of a joint's indicators and conditions belongs to."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 
 import numpy as np
 
-from jointdx.arrays import BoolArray
+from jointdx.arrays import BoolArray, FloatArray
 from jointdx.model.health.views import SIZES, View
 
 
@@ -22,6 +22,10 @@ class Layout:
     def of_kinds(self, kinds: Collection[str]) -> BoolArray:
         """Per indicator."""
         return np.repeat([view.kind in kinds for view in self.views], self.sizes)
+
+    def by_kind(self, values: Mapping[str, float], default: float) -> FloatArray:
+        """Per indicator."""
+        return np.repeat([values.get(view.kind, default) for view in self.views], self.sizes)
 
     def columns(self, view: int) -> slice:
         return slice(self.starts[view], self.starts[view] + self.sizes[view])

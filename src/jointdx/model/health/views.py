@@ -8,7 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from jointdx.arrays import FloatArray
-from jointdx.signal.motion import HIGHEST_HARMONIC, harmonic_power
+from jointdx.model.health.drive import Motion
+from jointdx.signal.motion import HIGHEST_HARMONIC, friction_fit, harmonic_power
 from jointdx.signal.orders import order_power
 from jointdx.signal.spectra import band_edges, band_power, power_spectrum, whitened_envelopes
 from jointdx.signal.windows import interval_means, moving_mean
@@ -61,10 +62,10 @@ def without_knocks(windows: FloatArray) -> FloatArray:
 
 
 def following(channel: str, errors: FloatArray) -> list[View]:
-    """Quantiles, which the error at the start of a move doesn't sway."""
-    offset = np.arcsinh(np.median(errors, axis=-1, keepdims=True))
-    sizes = np.log(np.quantile(np.abs(errors), [0.25, 0.5, 0.75], axis=-1).T + 0.05)
-    return [View("offset", channel, offset), View("error", channel, sizes)]
+    """Means of ranks: the start of a move would sway a plain mean, and an encoder's steps would show in a median."""
+    offset = interval_means(np.sort(errors), count=3)[:, 1:2]
+    sizes = interval_means(np.sort(np.abs(errors)), count=4)[:, :3]
+    return [View("offset", channel, np.arcsinh(offset)), View("error", channel, np.log(sizes + 0.05))]
 
 
 def lag(channel: str, measured: FloatArray, errors: FloatArray) -> View:
@@ -111,6 +112,29 @@ def balance(channel: str, windows: FloatArray, other: str, others: FloatArray) -
     return View("balance", channel, np.stack([log_size(sizes[0]) - log_size(sizes[1]), correlation], -1), source=other)
 
 
+def friction_and_load(channel: str, effort: FloatArray, joint: str, motions: dict[str, Motion]) -> tuple[View, View]:
+    _, angle, speed, acceleration = motions[joint]
+    effort = interval_means(effort, count=angle.shape[-1])
+    # Half dry and half viscous. The conditions make up for a joint that is more of one.
+    push = (np.tanh(speed / 0.05) + speed) / 2
+    swing = angle - angle.mean(-1, keepdims=True)
+    others = [swing**2, acceleration, acceleration * swing, *(motion.slow_rad for motion in motions.values())]
+    friction = friction_fit(effort, push=push, others=others)[:, None]
+    return View("friction", channel, friction), View("load", channel, log_size(_rms(effort - friction * push)))
+
+
+def pace(channel: str, motion: Motion) -> list[View]:
+    """Conditions, not indicators: how fast and how far the joint was asked to go."""
+    mean = _rms(motion.speed)
+    sizes = {
+        "speed": _rms(motion.speed**2) / (mean + 0.05),
+        "mean speed": mean,
+        "acceleration": _rms(motion.acceleration),
+        "travel": np.ptp(motion.slow_rad, axis=-1, keepdims=True),
+    }
+    return [View(kind, channel, np.log(size + 0.05)) for kind, size in sizes.items()]
+
+
 def orders(channels: list[str], windows: FloatArray, *, turns: FloatArray, edges: FloatArray) -> list[View]:
     """How far each band of orders stands above its neighbours. ``windows`` holds all of a joint's channels."""
     # The difference flattens the spectrum, so that the slow swing of gravity leaks into no band.
@@ -128,6 +152,10 @@ def lines(
     power = harmonic_power(ripple, turns=turns, order=order) * np.arange(HIGHEST_HARMONIC + 1) ** 2
     sizes = np.log(band_power(power, edges=edges) + _TINY**4) / 2
     return [View("line", channel, sizes[:, row], (edges - 0.5) * order, source) for row, channel in enumerate(channels)]
+
+
+def _rms(values: FloatArray) -> FloatArray:
+    return np.sqrt((values * values).mean(-1, keepdims=True))
 
 
 def _log_amplitude(power: FloatArray) -> FloatArray:
