@@ -1,3 +1,5 @@
+import os
+
 import pandas as pd
 import pytest
 
@@ -25,6 +27,7 @@ def test_a_new_robot_under_a_healthy_only_model_is_followed_across_restarts_as_d
         for label in labels:
             number, at_s = len(rows), 1.7e9 + 7200 * len(rows)
             file = saved(tmp_path / "logs" / f"{number}.parquet", label, seed=100 + number, gain=1.15, at_s=at_s)
+            os.utime(file, (1.8e9, 1.8e9))  # As after a copy, only the names give their order.
             rows.append({"file": file, "robot": "New", "recorded_at": timestamp(at_s)})
         with watching(tmp_path / "arm.jdx", tmp_path, name="New", folder="logs", settle_s=0, lasting_s=60) as service:
             until(lambda: len(verdicts) + len(service.verdicts) == len(rows))  # noqa: B023

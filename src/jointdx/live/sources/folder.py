@@ -23,9 +23,11 @@ _YEAR_2000_S = 946_684_800
 
 
 class _File(NamedTuple):
+    """Files are read in this order: by date, and then by name."""
+
     changed_s: float
-    size: int
     path: Path
+    size: int
 
     @property
     def version(self) -> str:
@@ -65,7 +67,7 @@ def _files_in(folder: Path) -> dict[str, _File]:
                 status = path.stat()
                 if status.st_size:
                     files[path.name.encode(errors="backslashreplace").decode()] = _File(
-                        status.st_mtime, status.st_size, path
+                        status.st_mtime, path, status.st_size
                     )
     return files
 
