@@ -1,29 +1,65 @@
-"""The whole product in one go, on the simulated robot."""
+"""The whole product in one go, on a simulated fleet."""
 
+from dataclasses import replace
+from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
-from jointdx.data.dataset import load_dataset
+import numpy as np
+
 from jointdx.diagnosis import Diagnosis
 from jointdx.files import require_empty
 from jointdx.model.model import Model, diagnose
 from jointdx.model.training import train
-from jointdx.simulation import simulate
+from jointdx.report.health_report import write_report
+from jointdx.report.page import REPORT, check_page_destination
+from jointdx.simulation import RIGS
+from jointdx.simulation.datasets import write_plan
+from jointdx.simulation.presets import PRESETS, Plan, Take
 
-_TRAINING_PER_LABEL = 30
-_NEW_PER_LABEL = 2
+_RECORDINGS_A_YEAR = 73
+# No fault of the preset begins before May. By today one robot has been repaired, and two are wearing out.
+_TRAINED_UNTIL, _TODAY = "2025-04-15", "2025-09-20"
+# The fleet's third fault is left out, to show one that nobody labelled.
+_TAUGHT = ("j2:sun_pitting", "j3:planet_crack")
+_EXAMPLES_PER_FAULT = 25
 
 
 class Demo(NamedTuple):
     model: Model
-    truth: list[str]
+    truth: dict[str, str]
+    """Each robot's label today."""
     diagnoses: list[Diagnosis]
+    report: Path
 
 
-def run_demo(folder: Path) -> Demo:
-    """Leaves ``training/``, ``new/`` and ``model.jdx`` in a new or empty folder."""
+def run_demo(folder: Path, report: Path | None = None) -> Demo:
+    """Leaves ``training/``, ``new/``, ``model.jdx`` and by default the report in a new or empty folder."""
     require_empty(folder)
-    model = train(simulate("fusion", folder / "training", per_label=_TRAINING_PER_LABEL, seed=0))
+    report = report or folder / REPORT
+    check_page_destination(report)
+    takes, events = replace(PRESETS["wear"], per_label=_RECORDINGS_A_YEAR).plan(0)
+    past = [take for take in takes if str(take.columns["recorded_at"]) < _TRAINED_UNTIL]
+    since = [take for take in takes if _TRAINED_UNTIL <= str(take.columns["recorded_at"]) < _TODAY]
+    model = train(write_plan(Plan(past + _seeded_faults(past), []), RIGS["wear"], folder / "training"))
     model.save(folder / "model.jdx")
-    new = simulate("fusion", folder / "new", per_label=_NEW_PER_LABEL, seed=1)
-    return Demo(model, [str(entry.label) for entry in load_dataset(new).entries], diagnose(model, new))
+    new = write_plan(Plan(since, [e for e in events if str(e["at"]) < _TODAY]), RIGS["wear"], folder / "new")
+    diagnoses = diagnose(model, new, events=new.parent / "events.csv")
+    write_report(diagnoses, report, events=new.parent / "events.csv")
+    return Demo(model, {str(take.columns["robot"]): take.label for take in since}, diagnoses, report)
+
+
+def unused_report_name() -> Path:
+    """In the working folder."""
+    names = (Path("jointdx-demo.html" if number == 1 else f"jointdx-demo-{number}.html") for number in count(1))
+    return next(name for name in names if not name.exists() and not name.is_symlink())
+
+
+def _seeded_faults(healthy: list[Take]) -> list[Take]:
+    """Some of the healthy runs again, each with a fault."""
+    rng = np.random.default_rng(0)
+    return [
+        replace(healthy[number], label=label, severity=round(rng.uniform(0.15, 1), 2), seed=int(rng.integers(2**63)))
+        for label in _TAUGHT
+        for number in rng.choice(len(healthy), _EXAMPLES_PER_FAULT, replace=False)
+    ]

@@ -12,6 +12,8 @@ from typing import BinaryIO
 
 from jointdx.errors import InputError
 
+_MARK_WITHIN_BYTES = 512
+
 
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
@@ -29,6 +31,22 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
     finally:
         with suppress(OSError):
             partial.unlink()
+
+
+def check_replaceable(path: Path, *, suffixes: Sequence[str], mark: str, kind: str) -> None:
+    """Refuse, before any work, a place that can't be written, or a file that hasn't ``mark`` near its start."""
+    if path.exists():
+        head = b""
+        if path.is_file():
+            with path.open("rb") as file:
+                head = file.read(_MARK_WITHIN_BYTES)
+        if mark.encode() not in head:
+            raise InputError(f"{path} exists and is not {kind}, so it is left as it is. Choose another name.")
+    if path.suffix.lower() not in suffixes:
+        raise InputError(f"{path} is no name for {kind}. Give one that ends in {suffixes[0]}.")
+    folder = next(parent for parent in path.absolute().parents if parent.exists())
+    if not folder.is_dir() or not os.access(folder, os.W_OK | os.X_OK):
+        raise InputError(f"{path} can't be written, since {folder} is no folder open to you. Choose another place.")
 
 
 def require_empty(folder: Path) -> None:

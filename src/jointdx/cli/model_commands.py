@@ -10,6 +10,7 @@ import jointdx
 from jointdx.cli import tables
 from jointdx.cli.options import Data, Device, Json, RobotFile, SampleRate, Seed, Set, parse_counts, parse_settings
 from jointdx.cli.terminal import SOME_UNREAD, WRONG_INPUT, reporting, say
+from jointdx.errors import InputError
 from jointdx.files import scratch_folder
 
 app = typer.Typer()
@@ -30,7 +31,11 @@ def train(
     device: Device = "cpu",
     as_json: Json = False,
 ) -> None:
-    """Learn from labelled recordings. After an interruption, the same command goes on where it was."""
+    """Learn from healthy recordings alone, or from labelled faults too.
+
+    Healthy ones give a model that finds the joint that changes. With labelled faults, it also names the fault. After
+    an interruption, the same command goes on where it was.
+    """
     from jointdx.model.file import check_destination
 
     check_destination(out)
@@ -53,27 +58,52 @@ def train(
     raise typer.Exit(SOME_UNREAD if model.card.skipped else 0)
 
 
-@app.command(epilog="Example: jointdx diagnose cell7.jdx today.csv last-week/")
+@app.command(epilog="Example: jointdx diagnose cell7.jdx fleet/ --events events.csv --report health.html")
 def diagnose(
     model: Annotated[Path, Argument(metavar="MODEL", help="A .jdx file from jointdx train.")],
     paths: Annotated[list[Path], Argument(metavar="PATH...", help="Recordings, folders or manifests.")],
+    events: Annotated[
+        Path | None, Option(metavar="FILE", help="A table of failures and repairs. A repair starts a new baseline.")
+    ] = None,
+    report: Annotated[
+        Path | None, Option(metavar="FILE.html", help="Write one offline page: verdict, trends and evidence.")
+    ] = None,
+    csv: Annotated[Path | None, Option(metavar="FILE.csv", help="Write a row for each recording.")] = None,
     sample_rate: SampleRate = None,
     robot: RobotFile = None,
     as_json: Json = False,
 ) -> None:
-    """Say which joint has which fault, for each recording."""
+    """Say which joint is abnormal, and with which fault, for each recording.
+
+    A joint's distance is how far it is from healthy: above 1 is abnormal. Where a manifest gives robot and
+    recorded_at, each robot is followed over time, and a change that lasts raises an alarm.
+    """
+    from jointdx.cli.diagnosis_tables import print_diagnoses, say_troubles
+    from jointdx.report.spreadsheet import check_csv_destination
+    from jointdx.report.standing import standings
+
+    if report:
+        from jointdx.report.page import check_page_destination
+
+        check_page_destination(report)
+    if csv:
+        check_csv_destination(csv, paths)
     with reporting():
-        diagnoses = jointdx.diagnose(model, paths, sample_rate=sample_rate, robot=robot)
-    unread = [diagnosis for diagnosis in diagnoses if not diagnosis.readable]
+        diagnoses = jointdx.diagnose(model, paths, sample_rate=sample_rate, robot=robot, events=events)
+        unread = [diagnosis for diagnosis in diagnoses if not diagnosis.readable]
+        any_read, ranked, written = len(unread) < len(diagnoses), standings(diagnoses, events), []
+        # A mistyped path must not cost the last good report.
+        if csv and any_read:
+            written.append(jointdx.write_csv(diagnoses, csv))
+        if report and any_read:
+            written.append(jointdx.write_report(diagnoses, report, events=events))
+    say_troubles(diagnoses)
     if as_json:
         tables.print_json([diagnosis.to_dict() for diagnosis in diagnoses])
-    elif len(unread) < len(diagnoses):
-        tables.print_diagnoses(diagnoses)
-    for diagnosis in diagnoses:
-        for warning in diagnosis.warnings:
-            say(f"{diagnosis.file}: {warning}")
-    for diagnosis in unread:
-        say(str(diagnosis.reason))
+    elif any_read:
+        print_diagnoses(diagnoses, ranked)
+    for path in written:
+        say(f"Wrote {path}.")
     if unread:
         raise typer.Exit(WRONG_INPUT if len(unread) == len(diagnoses) else SOME_UNREAD)
 
@@ -102,7 +132,16 @@ def evaluate(
     hold_out: Annotated[str | None, Option(metavar="COLUMN", help="Test on each value of this column in turn.")] = None,
     repeats: Annotated[int, Option(metavar="N", help="Repeat with other splits and seeds.")] = 1,
     per_label: Annotated[str | None, Option(metavar="1,5,10", help="Training recordings per label.")] = None,
-    out: Annotated[Path | None, Option(metavar="DIR", help="Keep the splits and every prediction here.")] = None,
+    events: Annotated[
+        Path | None, Option(metavar="FILE", help="Backtest against this table of failures and repairs.")
+    ] = None,
+    train_share: Annotated[
+        float | None, Option(metavar="0..1", help="With --events: train on this much of each history, not 0.25.")
+    ] = None,
+    train_days: Annotated[
+        float | None, Option(metavar="N", help="With --events: train on each robot's first N days instead.")
+    ] = None,
+    out: Annotated[Path | None, Option(metavar="DIR", help="Write report.html here, and the results as CSV.")] = None,
     settings: Set = None,
     sample_rate: SampleRate = None,
     robot: RobotFile = None,
@@ -110,28 +149,48 @@ def evaluate(
     device: Device = "cpu",
     as_json: Json = False,
 ) -> None:
-    """Compare methods on recordings that they didn't train on."""
-    from jointdx.evaluation.results import check_folder
+    """Compare methods on recordings that they didn't train on, or backtest a fleet's past.
 
-    if out:
-        check_folder(out)
-    with reporting():
-        evaluation = jointdx.evaluate(
-            data,
-            methods=method or (),
-            hold_out=hold_out,
-            repeats=repeats,
-            per_label=parse_counts(per_label),
-            settings=parse_settings(settings),
-            sample_rate=sample_rate,
-            robot=robot,
-            seed=seed,
-            device=device,
+    With --events, it trains on each robot's earliest recordings, follows the rest, and gives the days of warning
+    before each failure and the false alarms per robot-month. Without, healthy recordings alone give the share of
+    them that is flagged.
+    """
+    if events and (method or hold_out or per_label or settings or repeats != 1):
+        raise InputError(
+            "--events tests the health model alone, split by time. Leave out --method, --set, --hold-out, --repeats "
+            "and --per-label."
         )
-    if as_json:
-        tables.print_json(evaluation.to_dict())
-    else:
-        tables.print_evaluation(evaluation)
+    if not events and (train_share, train_days) != (None, None):
+        raise InputError("--train-share and --train-days belong to a backtest. Add --events FILE.")
     if out:
-        evaluation.save(out)
-    raise typer.Exit(SOME_UNREAD if evaluation.skipped else 0)
+        from jointdx.report.results_folder import check_results_folder
+
+        check_results_folder(out, of_backtest=events is not None)
+    result: jointdx.Backtest | jointdx.Evaluation
+    with reporting():
+        if events:
+            result = jointdx.backtest(
+                data, events, train_share=train_share, train_days=train_days, sample_rate=sample_rate, robot=robot
+            )
+        else:
+            result = jointdx.evaluate(
+                data,
+                methods=method or (),
+                hold_out=hold_out,
+                repeats=repeats,
+                per_label=parse_counts(per_label),
+                settings=parse_settings(settings),
+                sample_rate=sample_rate,
+                robot=robot,
+                seed=seed,
+                device=device,
+            )
+    if as_json:
+        tables.print_json(result.to_dict())
+    elif isinstance(result, jointdx.Backtest):
+        tables.print_backtest(result)
+    else:
+        tables.print_evaluation(result)
+    if out:
+        say(f"Wrote {jointdx.write_results(result, out)}.")
+    raise typer.Exit(SOME_UNREAD if result.skipped else 0)

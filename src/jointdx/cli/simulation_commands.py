@@ -18,21 +18,24 @@ StrainWaveCount = Annotated[int | None, Option(metavar="N", help="For a strain-w
 
 @app.command(epilog="Example: jointdx demo --out demo")
 def demo(
-    out: Annotated[Path | None, Option(metavar="DIR", help="Keep the recordings and the model here.")] = None,
+    out: Annotated[Path | None, Option(metavar="DIR", help="Keep the recordings, model and report here.")] = None,
     live: Annotated[bool, Option("--live", help="Watch a few simulated robots, one of them failing.")] = False,
     port: Port = PORT,
 ) -> None:
-    """Simulate a robot, train on it, and diagnose new recordings."""
+    """Simulate a fleet, train on its past, follow it, and write a report."""
     if live:
         _watch_demo(out, port)
         return
-    from jointdx.demo import run_demo
+    from jointdx.cli.diagnosis_tables import print_demo
+    from jointdx.demo import run_demo, unused_report_name
 
     with tempfile.TemporaryDirectory() as scratch, reporting():
-        model, truth, diagnoses = run_demo(out or Path(scratch))
-    tables.print_demo(sum(model.card.recordings.values()), truth, diagnoses)
+        model, truth, diagnoses, report = run_demo(out or Path(scratch), None if out else unused_report_name())
+    print_demo(model.card.recordings, truth, diagnoses)
     if out:
-        tables.print_lines(f"Next, try: jointdx diagnose {out / 'model.jdx'} {out / 'new'}")
+        new = out / "new"
+        tables.print_lines(f"Next, try: jointdx diagnose {out / 'model.jdx'} {new} --events {new / 'events.csv'}")
+    tables.print_lines(f"Open the report in a browser: {report.resolve()}")
 
 
 def _watch_demo(out: Path | None, port: int) -> None:

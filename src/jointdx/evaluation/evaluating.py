@@ -13,7 +13,7 @@ from jointdx.data.dataset import Dataset, load_dataset
 from jointdx.data.entry import Entry
 from jointdx.errors import InputError
 from jointdx.evaluation import metrics
-from jointdx.evaluation.results import Difference, Evaluation, Score, Trial
+from jointdx.evaluation.results import Difference, Evaluation, FalseAlarms, Score, Trial
 from jointdx.evaluation.splits import (
     Split,
     refuse_shared_samples,
@@ -21,6 +21,7 @@ from jointdx.evaluation.splits import (
     splits_by_group,
     with_few_per_label,
 )
+from jointdx.labels import HEALTHY
 from jointdx.methods.interface import Settings
 from jointdx.methods.registry import DEFAULT_METHOD, settings_of_each
 from jointdx.model.diagnosing import diagnose_entries
@@ -51,7 +52,8 @@ def evaluate(
     """Cross-validate by group, or by each value of the manifest's ``hold_out`` column.
 
     ``data`` is as for :func:`jointdx.train`. ``per_label`` lists training sizes, for a learning curve.
-    Each of the ``settings`` goes to the methods that have it.
+    Each of the ``settings`` goes to the methods that have it. Healthy recordings alone give ``false_alarms``,
+    and no scores.
     """
     names = [methods] if isinstance(methods, str) else list(methods or [DEFAULT_METHOD])
     chosen = settings_of_each(names, settings, seed=seed, device=device)
@@ -64,6 +66,9 @@ def evaluate(
     extents_s, skipped = _readable(dataset)
     dataset = replace(dataset, entries=list(extents_s))
     known = dataset_labels(dataset)
+    if all_healthy := known == [HEALTHY]:
+        # No method has anything to learn, so each would give the same answers.
+        chosen = dict([*chosen.items()][:1])
 
     refuse_shared_samples(dataset.entries, hold_out)
     splits = []
@@ -85,8 +90,9 @@ def evaluate(
         seed=seed,
         same_parts=any(split.same_parts for split in splits),
         simulated=any(diagnosis.simulated for trial in trials for diagnosis in trial.diagnoses),
-        scores=[_score(run, known) for run in runs.values()],
+        scores=[] if all_healthy else [_score(run, known) for run in runs.values()],
         differences=[_difference(runs[a, size], runs[b, size]) for size in sizes for a, b in combinations(chosen, 2)],
+        false_alarms=[_false_alarms(run) for run in runs.values()] if all_healthy else [],
         skipped=skipped,
         notes=_notes(splits, sizes),
         trials=trials,
@@ -148,6 +154,16 @@ def _score(trials: list[Trial], labels: list[str]) -> Score:
         round(predict_s, 3),
         round(size) or None,
     )
+
+
+def _false_alarms(trials: list[Trial]) -> FalseAlarms:
+    answers = [pair for trial in trials for pair in zip(trial.split.test, trial.diagnoses, strict=True)]
+    groups = [entry.group for entry, found in answers if found.status != "cannot_judge"]
+    flagged = sum(bool(found.abnormal_joints) for _, found in answers)
+    share = flagged / len(groups) if groups else None
+    interval = None if share is None else metrics.accuracy_interval(share, [HEALTHY] * len(groups), groups)
+    new = sum(bool(found.new_conditions) for _, found in answers)
+    return FalseAlarms(trials[0].per_label, len(groups), flagged, share, interval, new, len(answers) - len(groups))
 
 
 def _difference(trials: list[Trial], others: list[Trial]) -> Difference:

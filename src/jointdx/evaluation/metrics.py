@@ -50,6 +50,13 @@ def paired_difference(
     return difference, (max(float(difference - reach), -1.0), min(float(difference + reach), 1.0))
 
 
+def most_events(seen: int) -> float:
+    """The one-sided 95% upper bound on the mean of a Poisson count."""
+    from scipy.special import gammaincinv
+
+    return float(gammaincinv(seen + 1, 0.95))
+
+
 def _balancing_weights(truth: Sequence[str]) -> FloatArray:
     _, label, counts = np.unique(truth, return_inverse=True, return_counts=True)
     return 1 / (counts[label] * len(counts))

@@ -13,7 +13,7 @@ from jointdx.errors import InputError
 from jointdx.evaluation.splits import Split
 from jointdx.files import replacing, write_csv
 
-_FILES = ("evaluation.json", "splits.csv", "predictions.csv")
+EVALUATION_FILES = ("evaluation.json", "splits.csv", "predictions.csv")
 _SPLIT_COLUMNS = ("per_label", "repeat", "fold")
 _ENTRY_COLUMNS = ("file", "start", "stop", "group", "label")
 
@@ -57,6 +57,19 @@ class Difference:
     interval: tuple[float, float]
 
 
+@dataclass(frozen=True)
+class FalseAlarms:
+    """How healthy recordings fared under models that didn't train on them, over every fold and repeat."""
+
+    per_label: int | None
+    judged: int
+    flagged: int
+    share: float | None
+    interval: tuple[float, float] | None
+    new_conditions: int
+    unjudged: int
+
+
 @dataclass(frozen=True, repr=False)
 class Evaluation:
     labels: list[str]
@@ -69,6 +82,8 @@ class Evaluation:
     simulated: bool
     scores: list[Score]
     differences: list[Difference]
+    false_alarms: list[FalseAlarms]
+    """In place of the scores, where every recording is healthy."""
     skipped: list[str]
     notes: list[str]
     trials: list[Trial]
@@ -76,19 +91,21 @@ class Evaluation:
     def to_dict(self) -> dict[str, Any]:
         """What ``jointdx evaluate --json`` prints."""
         content = {name: value for name, value in vars(self).items() if name != "trials"}
-        return content | {"scores": [*map(asdict, self.scores)], "differences": [*map(asdict, self.differences)]}
+        return content | {name: [*map(asdict, content[name])] for name in ("scores", "differences", "false_alarms")}
 
     def save(self, folder: str | os.PathLike[str]) -> None:
         """Write evaluation.json, splits.csv and predictions.csv."""
         check_folder(Path(folder))
-        figures, splits, predictions = (Path(folder, name) for name in _FILES)
+        figures, splits, predictions = (Path(folder, name) for name in EVALUATION_FILES)
         with replacing(figures) as file:
             file.write(json.dumps(self.to_dict(), indent=2).encode())
         write_csv(splits, self._split_rows())
         write_csv(predictions, self._prediction_rows())
 
     def __repr__(self) -> str:
-        return f"<Evaluation: {', '.join(f'{s.method} {s.balanced_accuracy:.1%}' for s in self.scores)}>"
+        figures = [f"{s.method} {s.balanced_accuracy:.1%}" for s in self.scores]
+        figures += [f"{f.flagged} of {f.judged} healthy recordings flagged" for f in self.false_alarms]
+        return f"<Evaluation: {', '.join(figures)}>"
 
     def _split_rows(self) -> Iterable[Sequence[object]]:
         yield *_SPLIT_COLUMNS, "role", *_ENTRY_COLUMNS
@@ -107,12 +124,14 @@ class Evaluation:
                 yield method, per_label, split.repeat, split.fold, *_cells(entry), *answer_cells, *chances
 
 
-def check_folder(folder: Path) -> None:
-    """An earlier evaluation is replaced. Someone else's files of the same names are not."""
+def check_folder(folder: Path, names: Sequence[str] = EVALUATION_FILES) -> None:
+    """Earlier results, known by the first of the names, are replaced. Someone else's files are not."""
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file. Name a folder for the results.")
-    if not (folder / _FILES[0]).exists() and (taken := [name for name in _FILES if (folder / name).exists()]):
-        raise InputError(f"{folder / taken[0]} is not from an evaluation, so it is left as it is. Name another folder.")
+    if not (folder / names[0]).exists() and (taken := [name for name in names if (folder / name).exists()]):
+        raise InputError(
+            f"{folder / taken[0]} is not from such an evaluation, so it is left as it is. Name another folder."
+        )
 
 
 def _cells(entry: Entry) -> tuple[object, ...]:

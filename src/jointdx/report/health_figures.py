@@ -16,7 +16,7 @@ from jointdx.diagnosis import Evidence, Spectrum
 from jointdx.report.canvas import BLUE, drawing, new_axes, picture, short
 from jointdx.report.page import Picture
 
-_SIZE = (5.2, 3.2)
+_SIZE, _SPECTRUM_SIZE = (5.2, 3.2), (5.4, 3.8)
 _INK, _RED, _HEALTHY, _HIGHLIGHT = "#1c2430", "#b3261e", "#dcefe0", "#ffd98a"
 _JOINT_COLOURS = (BLUE, "#d9731a", "#7b4fb0", "#00918a", "#c2458f", "#8a6d1f", "#5f6b7a")
 _PART_STYLES = (("#b3261e", "v"), ("#7b4fb0", "D"), ("#00756f", "s"), ("#8a6d1f", "o"), ("#c2458f", "P"))
@@ -42,7 +42,9 @@ def trend_figure(
     for (joint, own), colour in zip(distances.items(), cycle(_JOINT_COLOURS)):
         values = np.asarray(own, float)
         kept, peak = _peaks(values), float(values[np.isfinite(values)].max(initial=0))
-        weight = 1.4 if peak > 1 else 0.7
+        abnormal = values > 1
+        # Bold where it stayed abnormal, or is now. One odd recording doesn't earn that.
+        weight = 1.6 if abnormal[-1:].any() or (abnormal[2:] & abnormal[1:-1] & abnormal[:-2]).any() else 0.6
         [line] = axes.plot(
             _dates(times[kept]), values[kept], ".-", c=colour, lw=weight, ms=1.5 * weight, zorder=2 + weight
         )
@@ -62,7 +64,7 @@ def trend_figure(
         axes.yaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}" if value >= 1 or not value else ""))
     axes.set_ylim(0, max(1.2 * top, 1.5))
     _date_axis(axes, [*times_s[:1], *times_s[-1:], *(mark.at_s for mark in marks)])
-    _finish(axes, legend, columns=6)
+    _finish(axes, legend, columns=7 if len(legend) <= 7 else 6)
     return picture(axes, f"{title}: each joint's distance from healthy over time, against the limit of 1")
 
 
@@ -71,21 +73,21 @@ def spectrum_figure(spectrum: Spectrum, evidence: Sequence[Evidence] = ()) -> Pi
     """The first of the ``evidence`` that has a band on this spectrum's axis is highlighted."""
     title = f"{spectrum.channel}: {_MEASURES.get(spectrum.measure, spectrum.measure)}"
     x_name = "order (per turn of the joint)" if spectrum.unit == "order" else "frequency, Hz"
-    axes = new_axes(short(title), x_name, "change from expected, dB", size=_SIZE)
+    axes = new_axes(short(title), x_name, "change from expected, dB", size=_SPECTRUM_SIZE)
     edges, healthy = spectrum.edges, np.array(spectrum.healthy_db)
     legend: list[tuple[Artist, str]] = [
         (axes.stairs(spectrum.change_db, edges, baseline=None, color=BLUE, lw=1.3, zorder=3), "measured"),
         (axes.stairs(healthy, edges, baseline=-healthy, fill=True, color="#b9dfc2", zorder=2), "healthy range"),
     ]
-    on_axis = [
-        (item.low, item.high)
-        for item in evidence
-        if (item.channel, item.unit) == (spectrum.channel, spectrum.unit)
-        and (item.measure == "envelope") == (spectrum.measure == "envelope")
-        and item.low is not None
-        and item.high is not None
-    ]
-    legend += [(axes.axvspan(*band, color=_HIGHLIGHT, alpha=0.7, zorder=0), "the evidence") for band in on_axis[:1]]
+    shown = [*spectrum.change_db, -healthy.max(), healthy.max(), -0.1, 0.1]
+    if item := next((item for item in evidence if _lies_on(spectrum, item)), None):
+        band = item.low or 0, item.high or 0
+        legend.append((axes.axvspan(*band, color=_HIGHLIGHT, alpha=0.7, zorder=0), "the evidence"))
+        if item.measure == "line" and item.value > 0:
+            # A band is far wider than a harmonic, and may hide its rise.
+            shown.append(20 * np.log10(item.value))
+            [level] = axes.plot(np.mean(band), shown[-1], "*", c=_INK, ms=8, zorder=4)
+            legend.append((level, "its harmonics alone"))
     for row, ((part, order), (colour, marker)) in enumerate(zip(spectrum.marks.items(), cycle(_PART_STYLES))):
         harmonics = order * np.arange(1, _MOST_HARMONICS + 1)
         places = harmonics[harmonics <= edges[-1]]
@@ -94,12 +96,17 @@ def spectrum_figure(spectrum: Spectrum, evidence: Sequence[Evidence] = ()) -> Pi
         axes.plot(places[1:], heights[1:], ms=3, mfc="white", mew=0.7, **style)  # type: ignore[arg-type]
         [first] = axes.plot(places[:1], heights[:1], ms=5, **style)  # type: ignore[arg-type]
         legend.append((first, f"{short(part.replace('_', ' '), 38)}: {order:.4g} × n"))
-    low, high = min(*spectrum.change_db, -healthy.max(), -0.1), max(*spectrum.change_db, healthy.max(), 0.1)
+    low, high = min(shown), max(shown)
     # Room above the curve for the rows of marks.
-    headroom = 1 / max(0.94 - 0.06 * len(spectrum.marks), 0.4)
+    headroom = 1 / max(0.92 - 0.06 * len(spectrum.marks), 0.4)
     axes.set(xlim=(0, edges[-1]), ylim=(low - 0.05 * (high - low), low + headroom * (high - low)))
     _finish(axes, legend, columns=2 if spectrum.marks else 3)
     return picture(axes, f"{title}, against its healthy range")
+
+
+def _lies_on(spectrum: Spectrum, item: Evidence) -> bool:
+    same_kind = (item.measure == "envelope") == (spectrum.measure == "envelope")
+    return same_kind and (item.channel, item.unit) == (spectrum.channel, spectrum.unit)
 
 
 def _peaks(values: FloatArray) -> list[int]:

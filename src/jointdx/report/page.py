@@ -6,7 +6,11 @@ from typing import NamedTuple
 
 from jinja2 import Environment, PackageLoader
 
-from jointdx.files import replacing, write_csv
+from jointdx.files import check_replaceable, replacing, write_csv
+from jointdx.report.wording import minute
+
+REPORT = "report.html"
+_MARK = '<meta name="generator" content="jointdx">'
 
 
 class Table(NamedTuple):
@@ -29,12 +33,22 @@ class Section(NamedTuple):
     pictures: Sequence[Picture] = ()
 
 
-def write_report(folder: Path, *, title: str, lead: Sequence[str], sections: Sequence[Section]) -> Path:
+def write_sections(folder: Path, *, title: str, lead: Sequence[str], sections: Sequence[Section]) -> Path:
     """Write each table as CSV, and all of it as report.html."""
     for section in sections:
         if section.table:
             write_csv(folder / f"{section.table.name}.csv", [section.table.header, *section.table.rows])
-    template = Environment(loader=PackageLoader("jointdx.report", "."), autoescape=True).get_template("page.html")
-    with replacing(folder / "report.html") as file:
-        file.write(template.render(title=title, lead=lead, sections=sections).encode(errors="replace"))
-    return folder / "report.html"
+    return write_page(folder / REPORT, "page.html", title=title, lead=lead, sections=sections)
+
+
+def write_page(path: Path, template: str, **content: object) -> Path:
+    """``template`` is page.html, or extends it."""
+    environment = Environment(loader=PackageLoader("jointdx.report", "."), autoescape=True)
+    environment.filters["minute"] = minute
+    with replacing(path) as file:
+        file.write(environment.get_template(template).render(content).encode(errors="replace"))
+    return path
+
+
+def check_page_destination(path: Path) -> None:
+    check_replaceable(path, suffixes=(".html", ".htm"), mark=_MARK, kind="a jointdx report")

@@ -19,7 +19,7 @@ from jointdx.methods.interface import Settings
 from jointdx.methods.md_ca_cnn import source_rows
 from jointdx.methods.registry import get_method, settings_of_each
 from jointdx.reducers import checked_count
-from jointdx.report.page import Section, Table, write_report
+from jointdx.report.page import Section, Table, write_sections
 from jointdx.reproduction.jobs import Job, estimate_s, processes_for, run_jobs
 from jointdx.reproduction.paper import Paper, Scale
 from jointdx.reproduction.samples import Samples, cut_samples
@@ -107,7 +107,7 @@ def reproduce(
     tables = [section.table for section in sections if section.table]
     _forget_tables(Path(out), store / "tables.txt", now=[table.name for table in tables])
     return Reproduction(
-        write_report(Path(out), title=title, lead=notes, sections=sections), notes, tables, samples.skipped
+        write_sections(Path(out), title=title, lead=notes, sections=sections), notes, tables, samples.skipped
     )
 
 

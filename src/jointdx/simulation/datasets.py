@@ -18,7 +18,7 @@ from jointdx.parallel import parallel_map
 from jointdx.progress import track
 from jointdx.reducers import checked_count
 from jointdx.simulation.faults import checked_severity
-from jointdx.simulation.presets import PRESETS, Take
+from jointdx.simulation.presets import PRESETS, Plan, Take
 from jointdx.simulation.rigs import Rig, rig_named
 
 _MANIFEST = "manifest.csv"
@@ -46,7 +46,11 @@ def simulate(
         experiment = replace(experiment, per_label=checked_count(per_label, name="The count per label", least=1))
     if severity is not None:
         experiment = replace(experiment, severity=checked_severity(severity))
-    takes, events = experiment.plan(checked_count(seed, name="The seed", least=0))
+    return write_plan(experiment.plan(checked_count(seed, name="The seed", least=0)), rig, out, workers=workers)
+
+
+def write_plan(plan: Plan, rig: Rig, out: str | os.PathLike[str], *, workers: int | None = None) -> Path:
+    takes, events = plan
     if workers is None:
         jobs = -1 if len(takes) >= _LEAST_FOR_WORKERS else 1
     else:

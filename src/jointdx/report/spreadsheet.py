@@ -1,0 +1,52 @@
+"""Diagnoses as CSV, a row for each recording."""
+
+import os
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from jointdx import files
+from jointdx.diagnosis import Diagnosis
+from jointdx.errors import InputError
+from jointdx.report.wording import stated_confidence, stated_label
+
+_COLUMNS = (
+    *("file", "robot", "recorded_at", "status", "diagnosis", "confidence", "abnormal_joints", "novelty"),
+    *("alarm_joints", "alarm_onset", "alarm_raised_at", "alarm_rate_per_day"),
+    *("evidence", "new_conditions", "reason", "warnings", "simulated"),
+)
+_READ_BY_NAME = ("manifest.csv", "events.csv")
+
+
+def write_csv(diagnoses: Diagnosis | Iterable[Diagnosis], path: str | os.PathLike[str]) -> Path:
+    """Write what :func:`jointdx.diagnose` gave. Only an earlier file of this kind is ever replaced."""
+    check_csv_destination(Path(path))
+    listed = [diagnoses] if isinstance(diagnoses, Diagnosis) else list(diagnoses)
+    joints = list(dict.fromkeys(joint for diagnosis in listed for joint in diagnosis.joints or ()))
+    header = [*_COLUMNS, *(f"distance({joint})" for joint in joints)]
+    files.write_csv(Path(path), [header, *([*_cells(d), *map((d.joints or {}).get, joints)] for d in listed)])
+    return Path(path)
+
+
+def check_csv_destination(path: Path, sources: Sequence[Path] = ()) -> None:
+    """``sources`` are the files and folders being diagnosed."""
+    files.check_replaceable(path, suffixes=(".csv",), mark=",".join(_COLUMNS), kind="a table of diagnoses")
+    if path.name.lower() in _READ_BY_NAME:
+        raise InputError(f"{path} would be taken for a data set's own file. Choose another name.")
+    for source in sources:
+        if path.resolve().is_relative_to(source.resolve()) and not (source / "manifest.csv").is_file():
+            raise InputError(f"{path} would be read as a recording of {source} next time. Choose another place.")
+
+
+def _cells(diagnosis: Diagnosis) -> list[object]:
+    alarms = diagnosis.alarms
+    return [
+        *(diagnosis.file, diagnosis.robot, diagnosis.recorded_at, diagnosis.status),
+        *(stated_label(diagnosis), stated_confidence(diagnosis)),
+        *(" ".join(filter(None, diagnosis.abnormal_joints)), diagnosis.novelty),
+        " ".join(alarm.joint or "robot" for alarm in alarms),
+        " ".join(alarm.onset for alarm in alarms),
+        " ".join(alarm.raised_at for alarm in alarms),
+        " ".join("unknown" if alarm.rate_per_day is None else f"{alarm.rate_per_day:f}" for alarm in alarms),
+        " ".join(item.text for item in diagnosis.evidence),
+        *(" ".join(diagnosis.new_conditions), diagnosis.reason, " ".join(diagnosis.warnings), diagnosis.simulated),
+    ]
