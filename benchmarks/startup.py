@@ -3,6 +3,7 @@
 python benchmarks/startup.py
 """
 
+import contextlib
 import statistics
 import subprocess
 import sys
@@ -32,7 +33,8 @@ def main() -> None:
         report(
             "diagnose, 5 s of 24 channels", "diagnose", folder / "model.jdx", folder / "data/recordings/00001.parquet"
         )
-        report("demo", "demo", runs=3)
+        with contextlib.chdir(folder):
+            report("demo", "demo", runs=3)
 
 
 if __name__ == "__main__":

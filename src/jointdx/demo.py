@@ -17,9 +17,9 @@ from jointdx.simulation import RIGS
 from jointdx.simulation.datasets import write_plan
 from jointdx.simulation.presets import PRESETS, Plan, Take
 
-_RECORDINGS_A_YEAR = 73
-# No fault of the preset begins before May. By today one robot has been repaired, and two are wearing out.
-_TRAINED_UNTIL, _TODAY = "2025-04-15", "2025-09-20"
+_RECORDINGS_A_YEAR, _SEED = 73, 9
+# No fault of the preset begins before May. With this seed, by today one robot is repaired and two are wearing out.
+_TRAINED_UNTIL, _TODAY = "2025-04-15", "2025-09-25"
 # The fleet's third fault is left out, to show one that nobody labelled.
 _TAUGHT = ("j2:sun_pitting", "j3:planet_crack")
 _EXAMPLES_PER_FAULT = 25
@@ -38,7 +38,7 @@ def run_demo(folder: Path, report: Path | None = None) -> Demo:
     require_empty(folder)
     report = report or folder / REPORT
     check_page_destination(report)
-    takes, events = replace(PRESETS["wear"], per_label=_RECORDINGS_A_YEAR).plan(0)
+    takes, events = replace(PRESETS["wear"], per_label=_RECORDINGS_A_YEAR).plan(_SEED)
     past = [take for take in takes if str(take.columns["recorded_at"]) < _TRAINED_UNTIL]
     since = [take for take in takes if _TRAINED_UNTIL <= str(take.columns["recorded_at"]) < _TODAY]
     model = train(write_plan(Plan(past + _seeded_faults(past), []), RIGS["wear"], folder / "training"))

@@ -90,6 +90,7 @@ def test_evaluate_prints_its_figures_and_keeps_them(folder, run):
     [score] = json.loads((folder / "results/evaluation.json").read_text())["scores"]
     assert score["confusion"] == [[4, 0, 0, 0], [0, 4, 0, 0], [0, 0, 4, 0]]
     assert "100.0%" in done.stdout
+    assert "100.0%" in (folder / "results/report.html").read_text()
 
 
 @pytest.mark.parametrize(
@@ -103,7 +104,10 @@ def test_help_has_an_example(tmp_path, run, command):
     ("arguments", "unwanted"),
     [
         (["--help"], {"numpy"}),
-        (["diagnose", "m.jdx", "today.csv", "[red]today.parquet"], {"sklearn", "scipy", "torch", "pandas"}),
+        (
+            ["diagnose", "m.jdx", "today.csv", "[red]today.parquet"],
+            {"sklearn", "scipy", "torch", "pandas", "matplotlib"},
+        ),
     ],
 )
 def test_small_jobs_import_no_heavy_library(folder, arguments, unwanted):

@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 
 import pytest
@@ -21,14 +22,20 @@ def test_the_simulated_mark_travels_into_models_and_tables(tmp_path, run):
     assert json.loads(run(tmp_path, "diagnose m.jdx copy.parquet --json").stdout)[0]["simulated"] is True
 
 
-def test_the_demo_shows_verdicts_beside_the_truth(tmp_path, run):
-    done = run(tmp_path, "demo --out demo")
-    rows = [line.split() for line in done.stdout.splitlines() if line.startswith("0")]
-    right = sum(row[1] == row[2] for row in rows)
-    assert (done.returncode, len(rows)) == (0, 14)
-    assert right >= 10
-    assert f"{right} of 14 right, on simulated data" in done.stdout
-    assert "never overwritten" in run(tmp_path, "demo --out demo").stderr
+def test_the_demo_shows_verdicts_beside_the_truth_and_leaves_only_its_report(tmp_path, run):
+    (tmp_path / "jointdx-demo.html").write_text("mine")
+    done = run(tmp_path, "demo")
+    rows = [line.split() for line in done.stdout.splitlines() if re.match(r"robot-\d  ", line)]
+    assert (done.returncode, len(rows)) == (0, 5)
+    assert sum(row[1] == row[2] for row in rows) == 4
+    assert rows[4][1:6] == ["j1:crankshaft_wear", "(never", "taught)", "anomaly", "j1"]
+    assert "simulated data" in done.stdout
+    report = tmp_path / "jointdx-demo-2.html"
+    assert done.stdout.endswith(f"{report}\n")
+    assert "robot-2 and robot-5 need inspection" in report.read_text()
+    assert len(list(tmp_path.iterdir())) == 2
+    assert (tmp_path / "jointdx-demo.html").read_text() == "mine"
+    assert "never overwritten" in run(tmp_path, "demo --out .").stderr
 
 
 @pytest.mark.parametrize(

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from jointdx.data.events import events_of, read_events
 from jointdx.diagnosis import Alarm, Diagnosis
 from jointdx.evaluation.episodes import DAY_S, History, histories
+from jointdx.model.following import timestamp
 from jointdx.report.wording import blamed, counted, course, distance, duration, minute, named_faults, some
 
 STATES = {
@@ -144,7 +145,7 @@ def _urgency(standing: Standing) -> tuple[int, float, float, str]:
 def _verdict(standing: Standing, newest_s: float) -> Verdict:
     """Healthy comes last: it needs a recent recording that says so."""
     worst = standing.current[0]
-    if verdict := _failed(standing.history) or _alarmed(standing) or _repaired(standing.history):
+    if verdict := _failed(standing.history) or _alarmed(standing) or _repaired(standing):
         return verdict
     if worst.abnormal_joints:
         return _abnormal(standing)
@@ -200,12 +201,18 @@ def _alarmed(standing: Standing) -> Verdict | None:
     return Verdict("alarm", " ".join(sentences), step)
 
 
-def _repaired(history: History) -> Verdict | None:
-    if history.times_s and history.repair_of(None, from_s=history.times_s[-1] + 1):
-        return Verdict(
-            "outdated", "It was repaired after its latest recording.", "Record it, to start its new baseline."
-        )
-    return None
+def _repaired(standing: Standing) -> Verdict | None:
+    """The latest recording no longer speaks for the robot, unless it blames a joint that was left as it was."""
+    history, worst = standing.history, standing.current[0]
+    if not history.times_s or standing.undated:
+        return None
+    repairs_s = [history.repair_of(joint, from_s=history.times_s[-1] + 1) for joint in worst.abnormal_joints or [None]]
+    if None in repairs_s:
+        return None
+    finding = f"It was repaired on {minute(timestamp(repairs_s[0] or 0))}, after its latest recording."
+    if worst.abnormal_joints:
+        finding += f" That was abnormal in {blamed(worst) or 'no one joint'}."
+    return Verdict("outdated", finding, "Record it, to start its new baseline.")
 
 
 def _abnormal(standing: Standing) -> Verdict:
