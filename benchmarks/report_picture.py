@@ -25,7 +25,7 @@ def photograph(report: Path) -> None:
         trend = page.locator("#trends img").first.bounding_box()
         clip = {"x": 0, "y": 0, "width": WIDTH_PX, "height": trend["y"] + trend["height"] + 12}
         png = page.screenshot(full_page=True, clip=clip)
-    Image.open(io.BytesIO(png)).quantize(256, method=Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE).save(
+    Image.open(io.BytesIO(png)).quantize(256, method=Image.Quantize.MEDIANCUT, dither=Image.Dither.NONE).save(
         PICTURE, optimize=True
     )
 

@@ -195,6 +195,8 @@ def _alarmed(standing: Standing) -> Verdict | None:
         sentences.append("The latest recording is healthy, and the alarm ends if that lasts.")
     elif latest.status == "cannot_judge":
         sentences.append(str(latest.reason))
+    if others := [j for j in latest.abnormal_joints if j and j not in {alarm.joint for alarm in alarms}]:
+        sentences.append(f"Also abnormal, with no lasting alarm: {some(others)}.")
     joints = some([alarm.joint or "the robot" for alarm in alarms])
     rising = latest.status != "healthy" and any((alarm.rate_per_day or 0) > 0 for alarm in alarms)
     step = f"Inspect {joints} at the next stop{', and plan its repair' if rising else ''}."
