@@ -17,12 +17,12 @@ from jointdx.simulation import RIGS
 from jointdx.simulation.datasets import write_plan
 from jointdx.simulation.presets import PRESETS, Plan, Take
 
-_RECORDINGS_A_YEAR, _SEED = 73, 9
+_RECORDINGS_A_YEAR, _SEED = 52, 9
 # No fault of the preset begins before May. With this seed, by today one robot is repaired and two are wearing out.
 _TRAINED_UNTIL, _TODAY = "2025-04-15", "2025-09-25"
 # The fleet's third fault is left out, to show one that nobody labelled.
 _TAUGHT = ("j2:sun_pitting", "j3:planet_crack")
-_EXAMPLES_PER_FAULT = 25
+_EXAMPLES_PER_FAULT = 15
 
 
 class Demo(NamedTuple):

@@ -43,6 +43,14 @@ def test_one_abnormal_recording_is_said_to_be_no_lasting_alarm():
     assert standing.verdict.finding.endswith("j2 (2.50). This is not a lasting alarm: it rests on one recording.")
 
 
+def test_what_weakens_a_verdict_is_said_beside_it():
+    abnormal, healthy = standings(
+        [diagnosed(j2=2, new_conditions=["It is hot."]), diagnosed(warnings=["No baseline."])]
+    )
+    assert abnormal.verdict.finding.endswith("less sure. It is hot.")
+    assert healthy.verdict.finding.endswith("No baseline.")
+
+
 @pytest.mark.parametrize("latest", [{"status": "cannot_judge"}, {}])
 def test_an_alarm_outlasts_one_recording_that_does_not_show_it(latest):
     abnormal = diagnosed("a", 3, j2=2, alarms=[("j2", 3)])

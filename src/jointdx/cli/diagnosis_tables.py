@@ -91,7 +91,7 @@ def _print_robots(robots: Sequence[Standing]) -> None:
                 )
             )
     if left_out := tally(troubled[_MOST_ROBOTS:]):
-        print_lines("", f"Less urgent: {', '.join(f'{n} {STATES[state].lower()}' for state, n in left_out.items())}.")
+        print_lines("", f"Left out as less urgent: {', '.join(f'{STATES[s]} ({n})' for s, n in left_out.items())}.")
     healthy = [standing.name for standing in robots if standing.verdict.state == "healthy"]
     print_lines("", headline(robots) + (f" Healthy: {wording.some(healthy, 8)}." if healthy and troubled else ""))
 

@@ -72,7 +72,7 @@ def write_report(
         cases_left_out=len(with_evidence[_MOST_CASES:]),
         past=_past(ranked),
         conditions=remarks(listed, lambda d: d.new_conditions),
-        unjudged=remarks(listed, lambda d: [str(d.reason).replace(d.file, "It")] * (d.status == "cannot_judge")),
+        unjudged=remarks(listed, lambda d: [_nameless_reason(d)] * (d.status == "cannot_judge")),
         warnings=remarks(listed, lambda d: d.warnings),
         most_listed=_MOST_LISTED,
     )
@@ -95,6 +95,12 @@ def trend(name: str, history: History) -> Picture:
         if first_s <= event.at.timestamp() <= last_s + (last_s - first_s) / 2
     ]
     return trend_figure(history.times_s, distances, marks, title=name)
+
+
+def _nameless_reason(diagnosis: Diagnosis) -> str:
+    """So that recordings with one cause are listed together."""
+    reason = str(diagnosis.reason)
+    return f"It{reason.removeprefix(diagnosis.file)}" if reason.startswith(f"{diagnosis.file} ") else reason
 
 
 def _case(standing: Standing, witness: Diagnosis) -> _Case:

@@ -119,7 +119,7 @@ def backtest_notes(backtest: "Backtest") -> list[str]:
 def failure_grid(backtest: "Backtest") -> Grid:
     rows: list[tuple[object, ...]] = [
         (
-            *(f.robot or "", minute(f.at), f.joint or ""),
+            *(f.robot or "-", minute(f.at), f.joint or "-"),
             f.outcome if f.warning_days is None else duration(f.warning_days),
             (f.alarm_joint or "the robot") + " (wrong)" * (f.right_joint is False) if f.outcome == "warned" else "",
         )
@@ -131,7 +131,7 @@ def failure_grid(backtest: "Backtest") -> Grid:
 def alarm_grid(backtest: "Backtest") -> Grid:
     rows: list[tuple[object, ...]] = [
         (
-            *(a.robot or "", a.joint or "", minute(a.raised_at)),
+            *(a.robot or "-", a.joint or "-", minute(a.raised_at)),
             f"{minute(a.ended_at)} ({a.ended_by})" if a.ended_at else "still open",
             _ALARM_OUTCOMES.get(a.outcome, a.outcome),
         )
@@ -142,7 +142,7 @@ def alarm_grid(backtest: "Backtest") -> Grid:
 
 def robot_grid(backtest: "Backtest") -> Grid:
     rows: list[tuple[object, ...]] = [
-        (r.robot or "", r.trained_on, minute(r.followed_from or ""), r.followed, r.unjudged, figure(r.months, 3))
+        (r.robot or "-", r.trained_on, minute(r.followed_from or ""), r.followed, r.unjudged, figure(r.months, 3))
         for r in backtest.robots
     ]
     return Grid(("robot", "trained on", "followed from, UTC", "followed", "not judged", "months"), rows)

@@ -32,7 +32,9 @@ def write_results(result: Evaluation | Backtest, folder: str | os.PathLike[str])
     else:
         result.save(folder)
         title, sections = "Evaluation", _evaluation_sections(result)
-        lead = tables.evaluation_lead(result) + tables.evaluation_notes(result)
+        best = sorted(result.scores, key=lambda score: -score.balanced_accuracy)[:1]
+        lead = [f"The best balanced accuracy is {s.balanced_accuracy:.1%}, by {s.method}." for s in best]
+        lead += tables.evaluation_lead(result) + tables.evaluation_notes(result)
     if result.skipped:
         lead.append(f"{counted(len(result.skipped), 'recording')} couldn't be used. The first: {result.skipped[0]}")
     shown = [section for section in sections if section.pictures or (section.table and section.table.rows)]

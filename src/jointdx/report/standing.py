@@ -26,6 +26,7 @@ STATES = {
 }
 """A state -> its words for people, by urgency."""
 _OUTDATED_AFTER_S, _OUTDATED_AFTER_INTERVALS = 7 * DAY_S, 3
+_LONGEST_PAIR_OF_NAMES = 30
 _NO_HISTORY = History([], [], [], [])
 _NOT_LASTING = "This is not a lasting alarm"
 
@@ -107,7 +108,7 @@ def headline(ranked: Sequence[Standing]) -> str:
         "outdated": ("has no recent recording", "have no recent recording"),
         "new_conditions": ("looks healthy, in new conditions", "look healthy, in new conditions"),
     }[first.verdict.state]
-    if len(names) > 2:
+    if len(names) > 2 or (names[1:] and len("".join(names)) > _LONGEST_PAIR_OF_NAMES):
         return f"{counted(len(names), noun(ranked))} {many}."
     return f"{' and '.join(names)} {one if len(names) == 1 else many}."
 
@@ -145,10 +146,10 @@ def _urgency(standing: Standing) -> tuple[int, float, float, str]:
 def _verdict(standing: Standing, newest_s: float) -> Verdict:
     """Healthy comes last: it needs a recent recording that says so."""
     worst = standing.current[0]
-    if verdict := _failed(standing.history) or _alarmed(standing) or _repaired(standing):
-        return verdict
-    if worst.abnormal_joints:
-        return _abnormal(standing)
+    if verdict := _failed(standing.history) or _alarmed(standing) or _repaired(standing) or _abnormal(standing):
+        doubt = [f"New conditions make this less sure. {text}" for text in worst.new_conditions[:1]]
+        is_blamed = verdict.state in ("alarm", "fault", "abnormal")
+        return verdict._replace(finding=" ".join([verdict.finding, *doubt * is_blamed]))
     if worst.status == "cannot_judge":
         return Verdict(
             "unjudged", str(worst.reason), "Put that right and record again. Its health is unknown till then."
@@ -164,6 +165,8 @@ def _verdict(standing: Standing, newest_s: float) -> Verdict:
         finding += (
             f" An alarm on {last.alarm.joint or 'the robot'} ended {'with a repair' if last.repaired else 'by itself'}."
         )
+    if worst.warnings:
+        finding += f" {worst.warnings[0]}"
     return Verdict("healthy", finding, "Nothing to do.")
 
 
@@ -217,8 +220,10 @@ def _repaired(standing: Standing) -> Verdict | None:
     return Verdict("outdated", finding, "Record it, to start its new baseline.")
 
 
-def _abnormal(standing: Standing) -> Verdict:
+def _abnormal(standing: Standing) -> Verdict | None:
     worst = standing.current[0]
+    if not worst.abnormal_joints:
+        return None
     joints = some([joint or "the robot" for joint in worst.abnormal_joints])
     if worst.status == "fault":
         state, finding = "fault", f"It looks like {named_faults(worst)}."
