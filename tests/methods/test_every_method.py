@@ -1,7 +1,6 @@
 """What holds for every method in the registry. A variant that only changes settings takes the shorter tests."""
 
 import json
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -9,9 +8,9 @@ import pytest
 import jointdx
 from jointdx.io import table
 from jointdx.methods.registry import METHODS
+from tests.methods.store_model import STORED, answer
 from tests.signals import QUICK, TONES_HZ, in_a_row, labelled_frames, robot_frame
 
-STORED = Path(__file__).parent / "stored"
 FIRST_OF_EACH_MODULE = list({module: name for name, (module, _) in reversed(METHODS.items())}.values())
 per_module = pytest.mark.parametrize("name", FIRST_OF_EACH_MODULE)
 CLASSICAL = [name for name, (module, _) in METHODS.items() if module == "classical"]
@@ -78,7 +77,14 @@ def test_a_saved_model_answers_as_it_did_in_memory(trained, tmp_path):
 def test_a_stored_model_still_gives_its_answers(method):
     answers = json.loads((STORED / "answers.json").read_text())[method]
     found = jointdx.diagnose(STORED / f"{method}.jdx", [STORED / name for name in answers])
-    assert [diagnosis.probabilities for diagnosis in found] == [pytest.approx(p, abs=0.01) for p in answers.values()]
+    assert [*map(answer, found)] == [pytest.approx(figures, abs=0.01) for figures in answers.values()]
+
+
+def test_a_stored_health_model_still_gives_its_answers():
+    answers = json.loads((STORED / "health/answers.json").read_text())
+    found = jointdx.diagnose(STORED / "health/model.jdx", [STORED / "health" / name for name in answers])
+    assert [diagnosis.joints for diagnosis in found] == [pytest.approx(joints, rel=0.01) for joints in answers.values()]
+    assert [diagnosis.status for diagnosis in found] == ["anomaly", "healthy"]
 
 
 @per_module

@@ -78,7 +78,7 @@ def diagnose_entries(
 def judgeable_stretches(card: Card, fitted: Fitted, entry: Entry) -> Iterator[Stretch]:
     """What a diagnosis would score. Raises :class:`jointdx.InputError` if there is nothing."""
     stream = entry.open(card.robot, wanted=card.ranges.channels)
-    if mismatch := _mismatch(card, stream):
+    if mismatch := mismatch_of(card, stream):
         raise InputError(f"{entry.name} can't be used: {mismatch}.")
     inspection = Inspection(card, fitted, name=entry.name, clock=stream.known_clock())
     stretches = filter(inspection.admits, inspection.cutter.cut(stream.blocks))
@@ -129,7 +129,7 @@ def _inspect(
     """The inspection and whether the recording is simulated, or an early refusal."""
     try:
         stream = entry.open(card.robot, wanted=card.ranges.channels)
-        if mismatch := _mismatch(card, stream):
+        if mismatch := mismatch_of(card, stream):
             reason = f"{entry.name} can't be judged: {mismatch}."
             return Diagnosis(entry.name, "cannot_judge", reason=reason, simulated=stream.simulated)
         inspection = Inspection(card, fitted, name=entry.name, clock=stream.known_clock(), baseline=baseline)
@@ -142,7 +142,8 @@ def _inspect(
         return Diagnosis(entry.name, "cannot_judge", reason=str(error), readable=False, simulated=entry.simulated)
 
 
-def _mismatch(card: Card, stream: Stream) -> str | None:
+def mismatch_of(card: Card, stream: Stream) -> str | None:
+    """Why the model can't judge the stream at all, if so."""
     if lacking := [channel for channel in card.ranges.channels if channel not in stream.available]:
         return (
             f"it lacks {', '.join(lacking)}, which the model needs (it has {', '.join(stream.available[:8])}"

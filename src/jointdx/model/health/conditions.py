@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from jointdx.arrays import FloatArray, IntArray
+from jointdx.arrays import BoolArray, FloatArray, IntArray
 from jointdx.model.health.layout import Layout
 
 _LEAST_SPREAD = 0.03
@@ -44,20 +44,22 @@ class Conditions:
         )
         return np.c_[straight, curved**2 / 2]
 
-    def newness(self, conditions: FloatArray) -> tuple[FloatArray, FloatArray]:
-        """From 0 to 1 per window and condition, and per window the farthest excess of a measured one."""
-        newness, excess = np.zeros(conditions.shape), np.zeros(len(conditions))
+    def outside(self, conditions: FloatArray) -> tuple[FloatArray, FloatArray]:
+        """Each (windows, conditions): how new it is, from 0 to 1, and by how much it exceeds what is known."""
+        newness, excess = np.zeros(conditions.shape), np.zeros(conditions.shape)
         for column, own in enumerate(self.ranges):
             (low, high), values = np.array(own).T, conditions[:, column, None]
-            beyond = np.maximum(low - values, values - high) - _MARGIN * _widths(low, high)
-            newness[:, column] = (beyond / (_MARGIN * _widths(low, high))).min(-1).clip(0, 1)
-            # Warmth acts smoothly, and a load that is inferred from the cycle has no unit.
-            if self.kinds[column] != "profile":
-                outside = beyond + (self.kinds[column] != "temperature") * (_MARGIN - _CHANCE_MARGIN) * _widths(
-                    low, high
-                )
-                excess = np.maximum(excess, outside.min(-1))
+            beyond, widths = np.maximum(low - values, values - high), _widths(low, high)
+            newness[:, column] = (beyond / (_MARGIN * widths) - 1).min(-1).clip(0, 1)
+            # Warmth acts smoothly, so what was learned of it holds farther out.
+            margin = _MARGIN if self.kinds[column] == "temperature" else _CHANCE_MARGIN
+            excess[:, column] = (beyond - margin * widths).min(-1).clip(0)
         return newness, excess
+
+    @property
+    def is_inferred(self) -> BoolArray:
+        """Per condition: a load that is only inferred from the cycle, and has no unit."""
+        return np.array([kind == "profile" for kind in self.kinds], bool)
 
 
 def _widths(low: FloatArray, high: FloatArray) -> FloatArray:

@@ -1,6 +1,7 @@
 """Why a joint's distance is high, and which conditions are new, in words and numbers that an engineer can check."""
 
 import math
+from collections.abc import Mapping
 
 import numpy as np
 
@@ -108,25 +109,33 @@ def _spectrum(health: Health, joint: str, number: int, changes: FloatArray, spre
     return Spectrum(joint, view.channel, view.kind, _UNITS[view.kind], edges, change_db, healthy_db, marks)
 
 
-def condition_sentences(health: Health, joint: str, values: FloatArray) -> list[str]:
-    """``values`` has each condition's mean while it was new, or NaN."""
-    conditions, sentences = health.joints[joint].conditions, []
-    for number, ranges, value in zip(conditions.views, conditions.ranges, values.tolist(), strict=True):
-        if math.isnan(value):
-            continue
-        view, low, high = health.gauge.layouts[joint].conditions[number], ranges[0][0], ranges[-1][1]
-        name = f"The load in {view.channel}" if view.kind in ("load", "profile") else f"The {view.kind} of {joint}"
-        if view.kind == "profile":
-            sentences.append(f"{name}, judged by its shape along the cycle, is unlike any in training.")
-        elif low < value < high:
-            sentences.append(f"{name} lies between those of training, and near none of them.")
-        elif view.kind == "temperature":
-            now, least, most = (DEGREES_C_PER_UNIT * part for part in (value, low, high))
-            sentences.append(f"{name} is {now:.0f}, and training saw {least:.0f} to {most:.0f}.")
-        else:
-            nearest, word = (high, "highest") if value > high else (low, "lowest")
-            sentences.append(f"{name} is {math.exp(value - nearest):.2g} times the {word} in training.")
-    return sentences
+def condition_sentences(health: Health, values: Mapping[str, FloatArray]) -> list[str]:
+    """One for each kind of condition, at the joint where it lies farthest out.
+
+    ``values`` has, by joint, each condition's mean while it was new, or NaN.
+    """
+    farthest: dict[str, tuple[float, str]] = {}
+    for joint, own in values.items():
+        conditions = health.joints[joint].conditions
+        for number, ranges, value in zip(conditions.views, conditions.ranges, own.tolist(), strict=True):
+            if not math.isnan(value):
+                view, low, high = health.gauge.layouts[joint].conditions[number], ranges[0][0], ranges[-1][1]
+                found = max(low - value, value - high), _condition_sentence(joint, view, value, low, high)
+                farthest[view.kind] = max(found, farthest.get(view.kind, found))
+    return [sentence for _, sentence in farthest.values()]
+
+
+def _condition_sentence(joint: str, view: View, value: float, low: float, high: float) -> str:
+    name = f"The load in {view.channel}" if view.kind in ("load", "profile") else f"The {view.kind} of {joint}"
+    if view.kind == "profile":
+        return f"{name}, judged by its shape along the cycle, is unlike any in training."
+    if low < value < high:
+        return f"{name} lies between those of training, and near none of them."
+    if view.kind == "temperature":
+        now, least, most = (DEGREES_C_PER_UNIT * part for part in (value, low, high))
+        return f"{name} is {now:.0f}, and training saw {least:.0f} to {most:.0f}."
+    nearest, word = (high, "highest") if value > high else (low, "lowest")
+    return f"{name} is {math.exp(value - nearest):.2g} times the {word} in training."
 
 
 def _rounded(value: float) -> float:

@@ -97,11 +97,11 @@ class Examination:
 
     def findings(self) -> Findings:
         joints = {joint: peak.distance for joint, peak in self._peaks.items()}
-        sentences = []
+        values = {}
         for joint, (windows, total) in self._new.items():
             lasting = windows >= min(self._windows / 2, max(RUN, self._windows / 10))
-            values = np.where(lasting, total / np.maximum(windows, 1), np.nan)
-            sentences += condition_sentences(self._health, joint, values)
+            values[joint] = np.where(lasting, total / np.maximum(windows, 1), np.nan)
+        sentences = condition_sentences(self._health, values)
         spans = self._spans
         if self._windows < RUN and max(joints.values(), default=0) > 1:
             spans = _with_span([], self._recent)

@@ -30,6 +30,8 @@ _SPREAD_PER_EXCESS, _SPREADS_PER_EXCESS = (
     2.0,
     {"friction": 0.15, "level": 0.4, "lag": 0.4, "offset": 0.4, "order": 1.0, "line": 3.0, "band": 6.0},
 )
+_SPREAD_PER_RESHAPING = 0.5
+_NOTABLE_EXCESS = 0.1
 
 
 class Residuals(NamedTuple):
@@ -43,6 +45,8 @@ class Residuals(NamedTuple):
     """Of the robot's newest condition: 0 within what training saw, and 1 well outside it."""
     excess: FloatArray
     """How far the robot's farthest load or speed lies outside."""
+    reshaping: FloatArray
+    """The same for a load that is inferred from the cycle."""
 
     def rows(self, rows: slice) -> "Residuals":
         return Residuals._make(part[rows] for part in self)
@@ -76,7 +80,7 @@ class Expectation:
             self.variance / np.reshape(shares, (-1, 1)) + offset.variance,
         )
         newness, excess = residuals.newness[:, None], residuals.excess[:, None]
-        if newness.any() or excess.any():
+        if newness.any() or excess.any() or residuals.reshaping.any():
             if layout.is_size.any():
                 gain = _NEW_GAIN * newness + excess
                 changes -= layout.is_size * np.median(changes[:, layout.is_size], -1, keepdims=True).clip(-gain, gain)
@@ -85,7 +89,8 @@ class Expectation:
                 layout.by_kind(_SPREADS_PER_EXCESS, _SPREAD_PER_EXCESS),
             )
             proportional = slopes * excess * _natural_size(self.mean, layout)
-            variance = variance + (_NEW_SPREAD * newness * factors) ** 2 + proportional**2
+            reshaped = _SPREAD_PER_RESHAPING * residuals.reshaping[:, None] * layout.of_kinds({"place"})
+            variance = variance + (_NEW_SPREAD * newness * factors) ** 2 + proportional**2 + reshaped**2
         return _evened_lines(changes, layout), np.broadcast_to(np.sqrt(variance), changes.shape)
 
 
@@ -94,18 +99,18 @@ def residuals_of(joints: Mapping[str, Expectation], measured: Mapping[str, Measu
     if not joints:
         return {}
     conditions = {joint: expected.conditions.of(measured[joint].conditions) for joint, expected in joints.items()}
-    outside = {joint: expected.conditions.newness(conditions[joint]) for joint, expected in joints.items()}
-    newness = np.max([own.max(-1, initial=0) for own, _ in outside.values()], axis=0)
-    excess = np.max([own for _, own in outside.values()], axis=0)
+    outside = {joint: expected.conditions.outside(conditions[joint]) for joint, expected in joints.items()}
+    newness, excess = (np.concatenate(parts, axis=1) for parts in zip(*outside.values(), strict=True))
+    inferred = np.concatenate([expected.conditions.is_inferred for expected in joints.values()])
+    shared = [part.max(-1, initial=0) for part in (newness, excess[:, ~inferred], excess[:, inferred])]
     return {
         joint: Residuals(
             measured[joint].indicators
             - expected.mean
             - expected.conditions.terms(conditions[joint]) @ expected.weights,
             conditions[joint],
-            outside[joint][0] > 0.5,
-            newness,
-            excess,
+            (outside[joint][0] > 0.5) | (outside[joint][1] > _NOTABLE_EXCESS),
+            *shared,
         )
         for joint, expected in joints.items()
     }

@@ -27,7 +27,7 @@ _MAX_HEALTHY_WINDOWS = 2000
 _MAX_EXAMPLES, _MAX_EXAMPLE_VALUES, _LEAST_EXAMPLES_PER_LABEL = 1000, 1_000_000, 16
 _ASIDE_SHARE = 0.2
 _WRONGLY_ASIDE = 0.03
-"""How many recordings of a wholly healthy data set may be expected to stand out."""
+"""How many recordings of a wholly healthy data set would stand out, if the tail of their distances were normal."""
 _ENOUGH_ALLOWANCE = 0.05
 _MANY_GROUPS = 10_000
 

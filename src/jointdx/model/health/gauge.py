@@ -101,19 +101,9 @@ class Gauge:
             found, conditions = [], list(self._surroundings(joint, raw, motions.get(joint)))
             phases = [row for row in rows if is_phase(self.channels[row])]
             for row in rows:
-                channel = self.channels[row]
-                own = (views.without_glitches if is_error(channel) else views.without_knocks)(windows[:, row])
-                if joint in motions and is_effort(channel):
-                    friction, load = views.friction_and_load(channel, own, joint, motions)
-                    found.append(friction)
-                    conditions.append(load)
-                else:
-                    found += _levels(channel, own)
-                found += self._spectra(channel, own, self.drives.get(joint))
-                if self.template is not None:
-                    found.append(places := views.places(channel, own, sample_rate=self.sample_rate))
-                    if is_effort(channel) and joint not in motions:
-                        conditions.append(View("profile", channel, places.values - own.mean(-1, keepdims=True)))
+                indicators, loads = self._of_channel(self.channels[row], windows[:, row], motions)
+                found += indicators
+                conditions += loads
             if phases:
                 conditions += self._supply(self.channels[phases[0]], windows[:, phases], has_speed=joint in motions)
             found += [
@@ -128,6 +118,26 @@ class Gauge:
             if joint in motions and self.drives[joint].order_edges:
                 found += self._against_angle(rows, windows[:, rows], self.drives[joint], motions[joint])
             yield joint, found, conditions
+
+    def _of_channel(
+        self, channel: str, windows: FloatArray, motions: dict[str, Motion]
+    ) -> tuple[list[View], list[View]]:
+        """Its indicators, and what it shows of the load."""
+        joint = joint_of(channel)
+        windows = (views.without_glitches if is_error(channel) else views.without_knocks)(windows)
+        spectra = self._spectra(channel, windows, self.drives.get(joint))
+        if joint in motions and is_effort(channel):
+            friction, load = views.friction_and_load(channel, windows, joint, motions)
+            return [friction, *spectra], [load]
+        if self.template is None:
+            return [*_levels(channel, windows), *spectra], []
+        places = views.places(channel, windows, sample_rate=self.sample_rate)
+        if not is_effort(channel):
+            return [*_levels(channel, windows), *spectra, places], []
+        # The load shapes an effort's spread and bands. What they would show of wear, the rest show too.
+        level = views.level(channel, windows)
+        steady = [view for view in spectra if view.kind != "band"]
+        return [level, *steady, places], [View("profile", channel, places.values - level.values)]
 
     def _surroundings(self, joint: str, raw: FloatArray, motion: Motion | None) -> Iterator[View]:
         evidence = evidence_rows(self.channels)
