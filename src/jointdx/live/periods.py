@@ -75,8 +75,8 @@ class Periods:
             return
         inspection = Inspection(card, fitted, name=self._robot.name, clock=self._clock, baseline=self._baseline)
         stretches = list(filter(inspection.admits, inspection.cutter.cut([Block(values, time_s - start_s)])))
-        for stretch, results in zip(stretches, self._score(self._robot, stretches), strict=True):
-            inspection.record(stretch, *results)
+        for stretch, scored in zip(stretches, self._score(self._robot, stretches), strict=True):
+            inspection.record(stretch, scored)
         with np.errstate(over="ignore"):
             signal = Block(values.astype(np.float32), time_s)
         yield Period(start_s, stop_s, inspection, signal)

@@ -5,13 +5,12 @@ import signal
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from multiprocessing.connection import Connection
-from typing import Any, cast
 
 from joblib import cpu_count
 
 from jointdx.live.fleet import Watched
-from jointdx.model.diagnosing import Batch
-from jointdx.model.inspection import Inspection
+from jointdx.model.diagnosing import score_stretches
+from jointdx.model.inspection import Scored
 from jointdx.model.model import Model
 from jointdx.recording import Stretch
 
@@ -19,19 +18,11 @@ _ROBOTS_FOR_A_PROCESS = 10
 # Beyond this, reading the sources is the limit.
 _MOST_PROCESSES = 4
 
-Score = Callable[[Watched, list[Stretch]], list[tuple[Any, ...]]]
-"""Gives, for each stretch, what ``Inspection.record`` takes after it."""
+Score = Callable[[Watched, list[Stretch]], list[Scored]]
 
 
-class _Results(list[tuple[Any, ...]]):
-    """Stands in for an inspection, which stays with its robot's baseline."""
-
-    def record(self, _: Stretch, *results: Any) -> None:
-        self.append(results)
-
-
-def score_here(robot: Watched, stretches: list[Stretch]) -> list[tuple[Any, ...]]:
-    return _scored(robot.model, stretches)
+def score_here(robot: Watched, stretches: list[Stretch]) -> list[Scored]:
+    return score_stretches(robot.model.card, robot.model.fitted, stretches)
 
 
 def shares_of(robots: Sequence[Watched]) -> list[Sequence[Watched]]:
@@ -49,7 +40,7 @@ def scoring(robots: Sequence[Watched]) -> Iterator[Score]:
     ours, theirs = context.Pipe()
     process = context.Process(target=_serve, args=[theirs, {robot.name: robot.model for robot in robots}])
 
-    def score(robot: Watched, stretches: list[Stretch]) -> list[tuple[Any, ...]]:
+    def score(robot: Watched, stretches: list[Stretch]) -> list[Scored]:
         ours.send((robot.name, stretches))
         return ours.recv()
 
@@ -64,14 +55,6 @@ def scoring(robots: Sequence[Watched]) -> Iterator[Score]:
         process.join()
 
 
-def _scored(model: Model, stretches: list[Stretch]) -> list[tuple[Any, ...]]:
-    batch, results = Batch(model.card, model.fitted), _Results()
-    for stretch in stretches:
-        batch.add(cast(Inspection, results), stretch)
-    batch.score()
-    return list(results)
-
-
 def _serve(connection: Connection, models: Mapping[str, Model]) -> None:
     """It ends when the pipe does, so it neither outlives a service that was killed nor goes before one that stops."""
     for stop in signal.SIGINT, signal.SIGTERM:
@@ -79,4 +62,4 @@ def _serve(connection: Connection, models: Mapping[str, Model]) -> None:
     with suppress(EOFError, ConnectionError):
         while True:
             robot, stretches = connection.recv()
-            connection.send(_scored(models[robot], stretches))
+            connection.send(score_stretches(models[robot].card, models[robot].fitted, stretches))

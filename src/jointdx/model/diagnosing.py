@@ -8,7 +8,6 @@ from itertools import chain
 
 import numpy as np
 
-from jointdx.arrays import FloatArray
 from jointdx.data.entry import Entry
 from jointdx.data.events import Event, events_of
 from jointdx.data.problems import recording_problems
@@ -20,7 +19,7 @@ from jointdx.methods.registry import get_method
 from jointdx.model.card import Card
 from jointdx.model.following import Follower, timestamp
 from jointdx.model.health.baseline import Baseline
-from jointdx.model.inspection import Inspection
+from jointdx.model.inspection import Inspection, Scored
 from jointdx.progress import track
 from jointdx.recording import Stretch, without_temperatures
 
@@ -37,7 +36,7 @@ def diagnose_entries(
 
     Those with a time are taken in its order, and each robot's are followed as one history.
     """
-    batch, found = Batch(card, fitted), {}
+    batch, found = _Batch(card, fitted), {}
     followers = {robot: Follower(card, robot) for robot in {entry.robot for entry in entries}}
     repairs = deque(event for event in events_of(events, followers) if event.event == "repair")
 
@@ -87,7 +86,7 @@ def judgeable_stretches(card: Card, fitted: Fitted, entry: Entry) -> Iterator[St
     return chain([first], stretches)
 
 
-class Batch:
+class _Batch:
     """Stretches that wait to be scored together. Each score goes to the inspection that the stretch came with."""
 
     def __init__(self, card: Card, fitted: Fitted) -> None:
@@ -108,23 +107,27 @@ class Batch:
     def score(self) -> None:
         waiting, self._waiting, self._values = self._waiting, [], 0
         stretches = [item[1] for item in waiting if isinstance(item, tuple)]
-        results = (
-            zip(self._scores(stretches), self._card.health.read(stretches), strict=True) if stretches else iter(())
-        )
+        results = iter(score_stretches(self._card, self._fitted, stretches))
         for item in waiting:
             if isinstance(item, tuple):
-                item[0].record(item[1], *next(results))
+                item[0].record(item[1], next(results))
             else:
                 item()
 
-    def _scores(self, stretches: list[Stretch]) -> FloatArray:
-        if self._card.method is None:
-            return np.zeros((len(stretches), 1))
-        return get_method(self._card.method).score(self._fitted, [without_temperatures(s) for s in stretches])
+
+def score_stretches(card: Card, fitted: Fitted, stretches: Sequence[Stretch]) -> list[Scored]:
+    """The costly part of a diagnosis. It keeps no state, so it may run in another process."""
+    if not stretches:
+        return []
+    if card.method is None:
+        scores = np.zeros((len(stretches), 1))
+    else:
+        scores = get_method(card.method).score(fitted, [without_temperatures(stretch) for stretch in stretches])
+    return [Scored(*pair) for pair in zip(scores, card.health.read(stretches), strict=True)]
 
 
 def _inspect(
-    card: Card, fitted: Fitted, entry: Entry, batch: Batch, baseline: Baseline
+    card: Card, fitted: Fitted, entry: Entry, batch: _Batch, baseline: Baseline
 ) -> tuple[Inspection, bool] | Diagnosis:
     """The inspection and whether the recording is simulated, or an early refusal."""
     try:

@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -23,6 +24,13 @@ from jointdx.recording import Stretch
 _SHORTEST_STRETCH_S = 1.0
 _HEALTHY_NEEDS_SHARE = 0.75
 _ODD_STRETCHES, _ODD_SHARE = 3, 0.1
+
+
+class Scored(NamedTuple):
+    """What the method and the health model make of one stretch."""
+
+    scores: FloatArray
+    reading: Reading
 
 
 def stretch_samples(card: Card, fitted: Fitted) -> int:
@@ -73,7 +81,8 @@ class Inspection:
                 self._faint &= self._card.ranges.is_faint(stretch)
         return finding is None or finding.kind == "odd"
 
-    def record(self, stretch: Stretch, scores: FloatArray, reading: Reading) -> None:
+    def record(self, stretch: Stretch, scored: Scored) -> None:
+        scores, reading = scored
         self.examination.add(reading)
         start_s, stop_s = stretch.new_s
         weight = max(stretch.samples - stretch.repeated, 1) / self._samples

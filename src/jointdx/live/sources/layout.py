@@ -13,7 +13,7 @@ from jointdx.io.formats import reading
 from jointdx.io.stream import Stream, arrangement, open_stream
 from jointdx.io.table import table_of_arrays
 from jointdx.live.fleet import Watched
-from jointdx.model.diagnosing import _mismatch
+from jointdx.model.diagnosing import mismatch_of
 from jointdx.recording import Block
 
 # A period is held in memory at the source's rate.
@@ -45,7 +45,7 @@ def layout_of(names: Sequence[str], *, sample_rate: float, robot: Watched) -> La
 
 
 def require_fit(stream: Stream, robot: Watched) -> None:
-    if mismatch := _mismatch(robot.model.card, stream):
+    if mismatch := mismatch_of(robot.model.card, stream):
         raise InputError(f"{stream.name} can't be judged: {mismatch}.")
     if (rate := stream.known_clock().sample_rate) > _FASTEST_TIMES * robot.model.sample_rate:
         raise InputError(
