@@ -92,9 +92,7 @@ def evidence() -> None:
                 if band := next((item for item in found.evidence if item.unit == "order"), None):
                     holds += band.joint == joint and math.ceil(band.low / order) * order <= band.high
                     named += band.joint == joint and fault.part in (band.source or "")
-            print(
-                f"{name:24} {word:7} a robot file: caught {caught:2} of {len(cases)}, order {holds:2}, part {named:2}"
-            )
+            print(f"{name:24} {word:7} a robot file: caught {caught:2}/{len(cases)}, order {holds:2}, part {named:2}")
 
 
 def conditions() -> None:

@@ -119,10 +119,8 @@ def score_stretches(card: Card, fitted: Fitted, stretches: Sequence[Stretch]) ->
     """The costly part of a diagnosis. It keeps no state, so it may run in another process."""
     if not stretches:
         return []
-    if card.method is None:
-        scores = np.zeros((len(stretches), 1))
-    else:
-        scores = get_method(card.method).score(fitted, [without_temperatures(stretch) for stretch in stretches])
+    signals = [without_temperatures(stretch) for stretch in stretches]
+    scores = get_method(card.method).score(fitted, signals) if card.method else np.zeros((len(stretches), 1))
     return [Scored(*pair) for pair in zip(scores, card.health.read(stretches), strict=True)]
 
 

@@ -46,7 +46,7 @@ class Baseline:
         joints = ", ".join(joint for joint, own in self._learning.items() if own.count < _SETTLED_RECORDINGS)
         if not joints:
             return []
-        cause = "It is learned from recordings with a robot and a recorded_at"
+        cause = f"It settles after {_SETTLED_RECORDINGS} normal recordings whose times lie an hour or more apart"
         if not self._robot and self._health.robots:
             cause = "The model knows several robots, so name this one in a manifest's robot column"
         return [f"There is no baseline of its own yet for {joints}, so only a large change shows. {cause}."]

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from jointdx.arrays import BoolArray, FloatArray, IntArray
+from jointdx.arrays import FloatArray, IntArray
 from jointdx.model.health.layout import Layout
 
 _LEAST_SPREAD = 0.03
@@ -14,7 +14,7 @@ _LEAST_WIDTH = 0.1
 # A range is known for half its width beyond each end, and what lies a whole width beyond is wholly new.
 _MARGIN = 0.5
 # The next window often lies this far outside by chance.
-_CHANCE_MARGIN = 0.2
+_CHANCE_MARGIN = 0.1
 _LOAD_OUTWEIGHS_REST = 1.5
 
 
@@ -55,11 +55,6 @@ class Conditions:
             margin = _MARGIN if self.kinds[column] == "temperature" else _CHANCE_MARGIN
             excess[:, column] = (beyond - margin * widths).min(-1).clip(0)
         return newness, excess
-
-    @property
-    def is_inferred(self) -> BoolArray:
-        """Per condition: a load that is only inferred from the cycle, and has no unit."""
-        return np.array([kind == "profile" for kind in self.kinds], bool)
 
 
 def _widths(low: FloatArray, high: FloatArray) -> FloatArray:

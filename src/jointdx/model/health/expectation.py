@@ -24,13 +24,14 @@ _UNSEEN_ROBOT_SIZE, _UNSEEN_ROBOT_LEVEL = 0.25, 0.1
 # along the cycle far more than their mean, which is mostly friction.
 _NEW_GAIN, _NEW_SPREAD = 0.25, 0.05
 _NEW_SPREAD_FACTORS = {"place": 4.0, "spread": 4.0, "level": 0.5, "friction": 0.5, "balance": 0.2}
-# Friction grows with load or speed at most in proportion. The rest can grow faster: a payload is only part of the load,
-# speed moves lines from one band of frequencies to the next, and both move resonances onto them.
-_SPREAD_PER_EXCESS, _SPREADS_PER_EXCESS = (
-    2.0,
-    {"friction": 0.15, "level": 0.4, "lag": 0.4, "offset": 0.4, "order": 1.0, "line": 3.0, "band": 6.0},
-)
-_SPREAD_PER_RESHAPING = 0.5
+# By cause: the spread that each unit of excess adds, to most kinds of view and to some. Friction grows with load or
+# speed at most in proportion. The rest can grow faster: a payload is only part of the load, speed moves lines from one
+# band of frequencies to the next, and both move resonances onto them.
+_SPREADS_PER_EXCESS: dict[str, tuple[float, dict[str, float]]] = {
+    "work": (2.0, {"friction": 0.15, "level": 0.4, "lag": 0.4, "offset": 0.4, "order": 1.0, "line": 3.0, "band": 6.0}),
+    "profile": (0.0, {"place": 0.5}),
+    "temperature": (0.1, {"friction": 0.15, "level": 0.15, "error": 0.3, "spread": 0.3}),
+}
 _NOTABLE_EXCESS = 0.1
 
 
@@ -44,9 +45,7 @@ class Residuals(NamedTuple):
     newness: FloatArray
     """Of the robot's newest condition: 0 within what training saw, and 1 well outside it."""
     excess: FloatArray
-    """How far the robot's farthest load or speed lies outside."""
-    reshaping: FloatArray
-    """The same for a load that is inferred from the cycle."""
+    """(windows, causes): how far the robot's farthest condition of each cause lies outside."""
 
     def rows(self, rows: slice) -> "Residuals":
         return Residuals._make(part[rows] for part in self)
@@ -79,18 +78,14 @@ class Expectation:
             residuals.values - offset.values,
             self.variance / np.reshape(shares, (-1, 1)) + offset.variance,
         )
-        newness, excess = residuals.newness[:, None], residuals.excess[:, None]
-        if newness.any() or excess.any() or residuals.reshaping.any():
+        newness = residuals.newness[:, None]
+        if newness.any() or residuals.excess.any():
             if layout.is_size.any():
-                gain = _NEW_GAIN * newness + excess
+                gain = _NEW_GAIN * newness + residuals.excess[:, :1]
                 changes -= layout.is_size * np.median(changes[:, layout.is_size], -1, keepdims=True).clip(-gain, gain)
-            factors, slopes = (
-                layout.by_kind(_NEW_SPREAD_FACTORS, 1),
-                layout.by_kind(_SPREADS_PER_EXCESS, _SPREAD_PER_EXCESS),
-            )
-            proportional = slopes * excess * _natural_size(self.mean, layout)
-            reshaped = _SPREAD_PER_RESHAPING * residuals.reshaping[:, None] * layout.of_kinds({"place"})
-            variance = variance + (_NEW_SPREAD * newness * factors) ** 2 + proportional**2 + reshaped**2
+            slopes = np.array([layout.by_kind(some, most) for most, some in _SPREADS_PER_EXCESS.values()])
+            variance = variance + residuals.excess**2 @ (slopes * _natural_size(self.mean, layout)) ** 2
+            variance += (_NEW_SPREAD * newness * layout.by_kind(_NEW_SPREAD_FACTORS, 1)) ** 2
         return _evened_lines(changes, layout), np.broadcast_to(np.sqrt(variance), changes.shape)
 
 
@@ -101,8 +96,9 @@ def residuals_of(joints: Mapping[str, Expectation], measured: Mapping[str, Measu
     conditions = {joint: expected.conditions.of(measured[joint].conditions) for joint, expected in joints.items()}
     outside = {joint: expected.conditions.outside(conditions[joint]) for joint, expected in joints.items()}
     newness, excess = (np.concatenate(parts, axis=1) for parts in zip(*outside.values(), strict=True))
-    inferred = np.concatenate([expected.conditions.is_inferred for expected in joints.values()])
-    shared = [part.max(-1, initial=0) for part in (newness, excess[:, ~inferred], excess[:, inferred])]
+    kinds = [kind for expected in joints.values() for kind in expected.conditions.kinds]
+    causes = np.array([kind if kind in _SPREADS_PER_EXCESS else "work" for kind in kinds], str)
+    farthest = np.stack([excess[:, causes == cause].max(-1, initial=0) for cause in _SPREADS_PER_EXCESS], axis=-1)
     return {
         joint: Residuals(
             measured[joint].indicators
@@ -110,7 +106,8 @@ def residuals_of(joints: Mapping[str, Expectation], measured: Mapping[str, Measu
             - expected.conditions.terms(conditions[joint]) @ expected.weights,
             conditions[joint],
             (outside[joint][0] > 0.5) | (outside[joint][1] > _NOTABLE_EXCESS),
-            *shared,
+            newness.max(-1, initial=0),
+            farthest,
         )
         for joint, expected in joints.items()
     }
@@ -184,4 +181,4 @@ def line_ratio(changes: FloatArray) -> FloatArray:
 
 def _natural_size(mean: FloatArray, layout: Layout) -> FloatArray:
     """What a change in proportion is a share of: a size is a logarithm already."""
-    return np.where(layout.of_kinds({"friction", "level", "place"}), np.abs(mean), ~layout.of_kinds({"balance"}))
+    return np.where(layout.of_kinds({"friction", "level"}), np.abs(mean), ~layout.of_kinds({"balance"}))
