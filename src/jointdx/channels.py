@@ -66,6 +66,11 @@ def is_context(channel: str) -> bool:
     return is_motion(channel) or channel.endswith("_setpoint") or is_temperature(channel)
 
 
+def signal_channels(channels: Sequence[str]) -> tuple[str, ...]:
+    """All but the temperatures, unless there is nothing else."""
+    return tuple(channel for channel in channels if not is_temperature(channel)) or tuple(channels)
+
+
 def evidence_rows(channels: Sequence[str]) -> list[int]:
     """Where the channels that show a fault are. Context serves only when there is nothing else."""
     return [row for row, channel in enumerate(channels) if not is_context(channel)] or list(range(len(channels)))

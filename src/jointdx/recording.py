@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from jointdx.arrays import FloatArray
-from jointdx.channels import is_temperature
+from jointdx.channels import signal_channels
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,7 +73,7 @@ class Stretch:
 
 def without_temperatures(stretch: Stretch) -> Stretch:
     """What a method gets: a temperature would tell it the day, and so the label. They are a stretch's last rows."""
-    signals = sum(not is_temperature(channel) for channel in stretch.channels)
-    if signals in (0, len(stretch.channels)):
+    signals = signal_channels(stretch.channels)
+    if len(signals) == len(stretch.channels):
         return stretch
-    return replace(stretch, values=stretch.values[:signals], channels=stretch.channels[:signals])
+    return replace(stretch, values=stretch.values[: len(signals)], channels=signals)

@@ -123,6 +123,20 @@ def add_fault(
     tables.print_lines(f"Saved the model to {out}. It knows {', '.join(extended.labels)}.")
 
 
+@app.command(epilog="Example: jointdx export cell7.jdx --out cell7.onnx")
+def export(
+    model: Annotated[Path, Argument(metavar="MODEL", help="A model whose method is a network, such as md-ca-cnn.")],
+    out: Annotated[Path, Option(metavar="FILE.onnx", help="Where to write it.")],
+) -> None:
+    """Write a network as ONNX: raw windows in, probabilities out.
+
+    Its channels, rate, window and labels are in its metadata. The checks, the health model and the voting over time
+    stay behind.
+    """
+    jointdx.load_model(model).export(out)
+    tables.print_lines(f"Exported the network to {out}. Its metadata gives the channels, rate, window and labels.")
+
+
 @app.command(epilog="Example: jointdx evaluate recordings/ --method auto --method md-ca-cnn --hold-out load")
 def evaluate(
     data: Data,

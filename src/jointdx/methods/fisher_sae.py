@@ -152,7 +152,10 @@ class FisherSae(Network):
         self.classifier.bias.zero_()[rows_given].copy_(torch.from_numpy(softmax.intercept_ - weights @ centre))
 
     def _log_magnitude(self, windows: Tensor) -> Tensor:
-        return (torch.fft.fft(self.scaling(windows) * self.taper).abs() + 1e-4).log().flatten(1)
+        tapered = self.scaling(windows) * self.taper
+        # In single precision, ONNX Runtime's FFT blurs the faint bins unless its length is a power of two.
+        spectrum = torch.fft.fft(tapered.double() if torch.compiler.is_exporting() else tapered)
+        return (spectrum.abs().to(tapered.dtype) + 1e-4).log().flatten(1)
 
 
 def _informativeness(standard: Tensor) -> Tensor:
@@ -163,6 +166,9 @@ def _informativeness(standard: Tensor) -> Tensor:
     _, axes = torch.linalg.eigh(standard @ standard.T)
     shared = (axes[:, -_COMMON_FACTORS:].T @ standard).square().sum(0) / len(standard)
     return (shared / (shared + 0.1)).square().clamp(min=1e-3)
+
+
+NETWORK = FisherSae
 
 
 def fit(

@@ -55,7 +55,10 @@ class HeldOut(NamedTuple):
 
 
 class Method(Protocol):
-    """One that can take a new label untrained also has ``add_label(fitted, stretches) -> Fitted``."""
+    """One that can take a new label untrained also has ``add_label(fitted, stretches) -> Fitted``.
+
+    One that is a network names its class as ``NETWORK``, and can then be exported.
+    """
 
     VERSION: int
     """Goes up whenever a stored ``Fitted`` would score differently."""

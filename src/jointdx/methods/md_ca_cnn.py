@@ -137,6 +137,9 @@ class MdCaCnn(Network):
         return (self.scalogram(signal) / self.background).log1p()
 
 
+NETWORK = MdCaCnn
+
+
 def fit(
     stretches: Sequence[Stretch], labels: IntArray, groups: IntArray, robot: Robot, settings: Settings
 ) -> tuple[Fitted, HeldOut]:

@@ -65,6 +65,9 @@ class MsSecnn(FewShotNetwork):
         return triplet_loss(self.embed(self.augmented(windows)), labels, margin=_MARGIN)
 
 
+NETWORK = MsSecnn
+
+
 def fit(
     stretches: Sequence[Stretch], labels: IntArray, groups: IntArray, robot: Robot, settings: Settings
 ) -> tuple[Fitted, HeldOut]:

@@ -36,6 +36,9 @@ class Recurrent(Network):
         return self.classifier(self.cells(frames)[0].mean(1))
 
 
+NETWORK = Recurrent
+
+
 def fit(
     stretches: Sequence[Stretch], labels: IntArray, groups: IntArray, robot: Robot, settings: Settings
 ) -> tuple[Fitted, HeldOut]:

@@ -50,6 +50,9 @@ class Wdcnn(FewShotNetwork):
         return (nn.functional.softplus(-logits[same]).mean() + nn.functional.softplus(logits[~same]).mean()) / 2
 
 
+NETWORK = Wdcnn
+
+
 def fit(
     stretches: Sequence[Stretch], labels: IntArray, groups: IntArray, robot: Robot, settings: Settings
 ) -> tuple[Fitted, HeldOut]:

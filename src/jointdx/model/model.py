@@ -15,6 +15,7 @@ from jointdx.io.stream import name_of
 from jointdx.methods.interface import Fitted
 from jointdx.model.card import Card
 from jointdx.model.diagnosing import diagnose_entries
+from jointdx.model.exporting import write_onnx
 from jointdx.model.extending import with_added_label
 from jointdx.model.file import read_model, write_model
 from jointdx.robot import RobotLike, as_robot, checked_sample_rate
@@ -24,6 +25,8 @@ from jointdx.robot import RobotLike, as_robot, checked_sample_rate
 class Model:
     card: Card
     fitted: Fitted
+    name: str = "The model"
+    """For messages: its file, if it came from one."""
 
     @property
     def labels(self) -> list[str]:
@@ -67,6 +70,10 @@ class Model:
         """Write a .jdx file. An earlier one stays whole until the new one is complete."""
         write_model(Path(path), self.card, self.fitted)
 
+    def export(self, path: str | os.PathLike[str]) -> None:
+        """Write a network as an .onnx file: raw windows in, calibrated probabilities out."""
+        write_onnx(Path(path), self.card, self.fitted, name=self.name)
+
     def summary(self) -> dict[str, Any]:
         """What ``jointdx train --json`` prints."""
         card = self.card
@@ -91,7 +98,7 @@ class Model:
 
 
 def load_model(path: str | os.PathLike[str]) -> Model:
-    return Model(*read_model(Path(path)))
+    return Model(*read_model(Path(path)), name=str(path))
 
 
 def diagnose(

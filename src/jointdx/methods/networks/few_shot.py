@@ -41,7 +41,7 @@ class FewShotNetwork(Network):
     def forward(self, windows: Tensor) -> Tensor:
         likeness = self.likeness(self.embed(self.scaling(windows)), self.support.flatten(0, 1))
         # A smooth maximum: the nearest example decides, and near ties add up.
-        return likeness.reshape(len(windows), *self.support.shape[:2]).logsumexp(2)
+        return likeness.reshape(-1, *self.support.shape[:2]).logsumexp(2)
 
     def augmented(self, windows: Tensor) -> Tensor:
         """Scaled and shifted, with the ends mirrored, so that a label's only example can be its own positive."""

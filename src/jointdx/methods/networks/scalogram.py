@@ -32,7 +32,9 @@ class Scalogram(nn.Module):
         padded = nn.functional.pad(rows - rows.mean(-1, keepdim=True), (reach - self.hop // 2, reach), "replicate")
         frames = padded.unfold(-1, self.taps.shape[1], self.hop)
         at_once = max(1, _FRAME_VALUES // frames[0].numel())
-        magnitude = torch.cat([self._magnitude(part) for part in torch.split(frames, at_once)])
+        # How many parts there are depends on the batch, which an exported graph leaves open.
+        parts = (frames,) if torch.compiler.is_exporting() else torch.split(frames, at_once)
+        magnitude = torch.cat([self._magnitude(part) for part in parts])
         return magnitude.reshape(*signal.shape[:-1], *magnitude.shape[1:])
 
     def _magnitude(self, frames: Tensor) -> Tensor:
