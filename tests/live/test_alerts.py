@@ -105,3 +105,12 @@ def test_rows_that_trickle_in_never_leave_a_robot_healthy(model_file, tmp_path):
         until(lambda: service.verdicts)
         assert state_of(service) == "unjudged"
     assert "more slowly" in service.verdicts[0].diagnosis.reason
+
+
+@pytest.mark.parametrize(("value", "status", "notices"), [(3.1, "cannot_judge", 1), (0.0, "at_rest", 0)])
+def test_values_that_freeze_are_an_alert_but_drives_that_are_off_are_a_rest(replayed, value, status, notices):
+    frame = periods(("healthy", 4))
+    frame.iloc[1024:, 1:] = value
+    service = replayed(frame)
+    assert [verdict.status for verdict in service.verdicts] == ["healthy"] + [status] * 3
+    assert ["frozen" in notice["message"] for notice in service.notices] == [True] * notices

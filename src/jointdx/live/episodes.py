@@ -5,6 +5,9 @@ from dataclasses import asdict, replace
 from datetime import datetime
 from typing import Any, NamedTuple
 
+import numpy as np
+
+from jointdx.data.checks import Ranges
 from jointdx.diagnosis import Diagnosis
 from jointdx.live.alerts import Kind
 from jointdx.live.fleet import Watched
@@ -13,6 +16,7 @@ from jointdx.live.periods import Period
 from jointdx.live.verdicts import Verdict
 from jointdx.model.alarms import Persistence
 from jointdx.model.following import Follower, timestamp
+from jointdx.recording import Block
 
 
 class Turn(NamedTuple):
@@ -40,6 +44,9 @@ class Episodes:
         diagnosis, changes = self.follower.conclude(inspection, start_s=start_s, stop_s=stop_s)
         diagnosis = replace(diagnosis, robot=name, recorded_at=timestamp(start_s), simulated=simulated)
         verdict = Verdict(name, start_s, stop_s, diagnosis, signal)
+        if verdict.status == "at_rest" and _is_frozen(signal, self._robot.model.card.ranges):
+            reason = f"{name} can't be judged: every value is frozen. Check the logger and its link to the robot."
+            verdict = replace(verdict, diagnosis=replace(diagnosis, reason=reason))
         onsets_s = {alarm.joint: datetime.fromisoformat(alarm.onset).timestamp() for alarm in diagnosis.alarms}
         return verdict, self._judgeability(verdict) + [Turn("change", joint, onsets_s.get(joint)) for joint in changes]
 
@@ -64,3 +71,9 @@ class Episodes:
         times = {"start_s": verdict.start_s, "stop_s": verdict.stop_s, "lasting_s": self._robot.lasting_s}
         change = unjudged.add(verdict.status == "cannot_judge", **times)
         return [Turn("unjudged", None, unjudged.since_s if unjudged.raised else None)] if change else []
+
+
+def _is_frozen(signal: Block, ranges: Ranges) -> bool:
+    """At rest a sensor that always varied still has its noise, or reads zero with the drives off."""
+    highest, lowest = np.fmax.reduce(signal.values, axis=1), np.fmin.reduce(signal.values, axis=1)
+    return bool((highest == lowest).all() and highest[np.isin(ranges.channels, ranges.must_update)].any())
