@@ -71,6 +71,7 @@ def test_an_engineer_finds_the_failing_robot_confirms_its_alert_and_records_the_
         page.click("nav a >> nth=1")
         page.click("text=Record a repair")
         page.wait_for_selector("text=Cleared, confirmed")
+        assert page.inner_text(".lead .state") == "No verdict"
         assert service.history.alert(alert.id).review_label == "j2:crack"
         assert [repair.joint for repair in service.history.repairs(NAME)] == ["j2"]
     assert all(request.startswith((url, "data:")) for request in requests)

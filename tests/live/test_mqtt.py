@@ -141,3 +141,33 @@ def test_tls_and_a_password_from_the_environment_that_is_never_shown(model_file,
         monkeypatch.setenv("JOINTDX_MQTT_PASSWORD", "right-word")
         with watching(model_file, tmp_path, mqtt=url) as service:
             subscribed(service)
+
+
+@pytest.mark.parametrize(("jump_s", "cause"), [(-7200, "sender's clock"), (7200, "s ahead")])
+def test_a_robot_whose_clock_jumps_is_not_left_healthy(model_file, episode, broker, tmp_path, jump_s, cause):
+    with watching(model_file, tmp_path, mqtt=broker.url(TOPIC), period_s=0.64, silent_s=600) as service:
+        subscribed(service)
+        broker.publish(TOPIC, messages(episode[:256]))
+        until(lambda: state_of(service) == "healthy")
+        broker.publish(TOPIC, messages(episode[256:512], start=AN_HOUR_AGO + jump_s))
+        until(lambda: state_of(service) == "waiting")
+        assert cause in service.standings()[0].why
+
+
+def test_a_verdict_from_before_a_silence_does_not_make_a_robot_healthy(model_file, episode, broker, tmp_path):
+    with watching(model_file, tmp_path, mqtt=broker.url(TOPIC), silent_s=0.5) as service:
+        subscribed(service)
+        broker.publish(TOPIC, messages(episode[:1024], rows=1024))
+        until(lambda: service.verdicts and state_of(service) == "silent")
+        later = iter(messages(episode[1024:2000], rows=1))
+        state = until(lambda: broker.publish(TOPIC, [next(later)]) or {state_of(service)} - {"silent"})
+    assert state == {"waiting"}
+
+
+def test_a_robot_is_not_left_healthy_while_judging_is_held_up(model_file, episode, broker, tmp_path):
+    with watching(model_file, tmp_path, mqtt=broker.url(TOPIC), period_s=0.32, silent_s=0.5) as service:
+        subscribed(service)
+        broker.publish(TOPIC, messages(episode[:128], rows=128))
+        until(lambda: service.verdicts)
+        with service.lanes[0].busy:
+            until(lambda: state_of(service) in ("waiting", "silent"))

@@ -56,11 +56,11 @@ def _state(watcher: Watcher, alerts: list[Alert]) -> tuple[str, str]:
     if pressing:
         pressing.sort(key=lambda alert: list(STATES).index(alert.kind))
         return pressing[0].kind, " ".join(alert.message for alert in pressing)
-    latest, inlet = watcher.latest, watcher.inlet
-    if inlet.trouble or latest is None:
-        return "waiting", inlet.trouble or inlet.last_drop or "Waiting for a whole period of samples."
-    if latest.status == "cannot_judge":
+    latest, inlet, doubt = watcher.latest, watcher.inlet, watcher.doubt()
+    if latest and latest.status == "cannot_judge" and not inlet.trouble:
         return "unjudged", str(latest.diagnosis.reason)
+    if doubt or latest is None:
+        return "waiting", doubt or ""
     if new := [joint for joint in latest.diagnosis.abnormal_joints if joint not in {alert.joint for alert in alerts}]:
         return "suspect", f"The latest verdict blames {', '.join(joint or 'the robot' for joint in new)}."
     if alerts:

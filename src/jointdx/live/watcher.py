@@ -35,7 +35,9 @@ class Watcher:
         self.inlet = Inlet(robot, inbox, latest_s=-math.inf if self._until_s is None else self._until_s)
         self._episodes = Episodes(robot, episodes, self._history.repairs(robot.name))
         self._periods = Periods(robot, self._episodes.follower.baseline, score)
-        self._overdue_s = robot.silent_s + _OVERDUE_PERIODS * period_of(robot)
+        self._period_s = period_of(robot)
+        self._overdue_s = robot.silent_s + _OVERDUE_PERIODS * self._period_s
+        self._outdated_before_s = -math.inf
         self._before: deque[Verdict] = deque(maxlen=_PERIODS_BEFORE)
         self._filling: list[_Filling] = []
         self._started_s = self._due_from_s = time.monotonic()
@@ -43,6 +45,20 @@ class Watcher:
         self.last_judged: Verdict | None = None
         """The latest verdict on a robot in motion that could be judged."""
         self.statuses: Counter[str] = Counter()
+
+    def doubt(self) -> str | None:
+        """Why the latest verdict says nothing about the robot as it is now."""
+        inlet, now_s = self.inlet, time.monotonic()
+        if inlet.trouble:
+            return inlet.trouble
+        if self.latest is None or self.latest.start_s < self._outdated_before_s:
+            return inlet.last_drop or "Waiting for a whole period of samples."
+        if inlet.finished:
+            return None
+        # A lane that is held up can't say so itself.
+        if now_s - self._due_from_s > self._overdue_s:
+            return "Its verdict is overdue. Check the service's load, and that its output is being read."
+        return inlet.last_drop if now_s - (inlet.heard_s or now_s) > self._period_s else None
 
     def receive(self, arrival: Arrival) -> list[Verdict]:
         if isinstance(arrival, Refused):
@@ -60,6 +76,7 @@ class Watcher:
         if inlet.finished or is_silent:
             self._due_from_s = now_s
         if is_silent and not was_silent and not inlet.finished:
+            self._outdated_before_s = inlet.latest_s
             why = inlet.trouble or inlet.last_drop or "Check the robot, its logger and the network."
             with self._ledger.transaction():
                 message = f"{name} has sent nothing usable for {quiet_s:.0f} s. {why}"
@@ -80,6 +97,7 @@ class Watcher:
     def repair(self, joint: str | None, note: str) -> None:
         """Ends the joint's alert and starts a new baseline. None is the whole robot."""
         name, now_s = self.robot.name, self._now_s
+        self._outdated_before_s = self.inlet.latest_s
         self._before.clear()
         self._filling.clear()
         with self._ledger.transaction():
