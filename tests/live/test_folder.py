@@ -66,3 +66,14 @@ def test_a_file_ends_when_it_was_written_unless_its_clock_gives_a_date(model_fil
     with watching(model_file, tmp_path, folder="logs", settle_s=0) as service:
         until(lambda: len(service.verdicts) == 2)
     assert [verdict.start_s for verdict in service.verdicts] == pytest.approx([1.5e9 - 2, 1.6e9], abs=0.01)
+
+
+def test_a_file_that_the_logger_renames_is_not_judged_again(model_file, logs, tmp_path):
+    (logs / "archive.csv").mkdir()
+    hand_over(robot_frame("j1:pitting"), logs / "latest.csv")
+    with watching(model_file, tmp_path, folder="logs", settle_s=0) as service:
+        until(lambda: any(mark.done for mark in service.history.file_marks("arm").values()))
+        (logs / "latest.csv").rename(logs / "latest.1.csv")
+        hand_over(robot_frame("healthy"), logs / "latest.csv")
+        until(lambda: state_of(service) == "healthy")
+    assert [verdict.diagnosis.label for verdict in service.verdicts] == ["j1:pitting", "healthy"]

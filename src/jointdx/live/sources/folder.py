@@ -45,6 +45,9 @@ def follow_folder(inlet: Inlet, source: Folder, history: History) -> None:
             inlet.report(f"{source.path} can't be listed ({error.strerror}). Check that it is there.")
             continue
         inlet.report(None)
+        for name, mark in _renamed(files, marks).items():
+            history.mark_file(inlet.robot.name, name, mark)
+            marks[name] = mark
         # A share that isn't mounted looks like an empty folder, and its files must not be judged again.
         if files and (gone := marks.keys() - files.keys()):
             history.forget_files(inlet.robot.name, gone)
@@ -59,10 +62,17 @@ def follow_folder(inlet: Inlet, source: Folder, history: History) -> None:
                 marks[name] = _read(file, name, marks.get(name), inlet, source, history)
 
 
+def _renamed(files: dict[str, _File], marks: dict[str, FileMark]) -> dict[str, FileMark]:
+    """A logger that rotates its files changes their names, and neither their sizes nor their dates."""
+    unchanged = {name for name, file in files.items() if name in marks and marks[name].done == file.version}
+    left = {mark.done: mark for name, mark in marks.items() if name not in unchanged}
+    return {name: left[file.version] for name, file in files.items() if name not in unchanged and file.version in left}
+
+
 def _files_in(folder: Path) -> dict[str, _File]:
     files = {}
     for path in folder.iterdir():
-        if path.suffix.lower() in SUFFIXES and not path.name.startswith((".", "~$")):
+        if path.suffix.lower() in SUFFIXES and not path.name.startswith((".", "~$")) and path.is_file():
             with suppress(FileNotFoundError):  # The logger may be renaming it.
                 status = path.stat()
                 if status.st_size:
