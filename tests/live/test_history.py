@@ -97,6 +97,23 @@ def test_a_database_that_is_not_ours_to_read_is_left_alone(tmp_path, change, cau
     assert path.read_bytes() == before
 
 
-def test_two_services_cannot_share_a_history(model_file, tmp_path):
+@pytest.mark.parametrize("home", [".", "linked"])
+def test_two_services_cannot_share_a_history(model_file, tmp_path, home):
+    (tmp_path / "linked").mkdir()
+    (tmp_path / "linked" / "history.sqlite").symlink_to(tmp_path / "history.sqlite")
     with watching(model_file, tmp_path, folder="."), pytest.raises(jointdx.InputError, match="Stop the jointdx watch"):
+        watching(model_file, tmp_path / home, folder=".").__enter__()
+
+
+def test_a_history_that_cannot_be_written_is_not_blamed_on_another_service(model_file, tmp_path):
+    (tmp_path / "history.sqlite.lock").mkdir()  # Permissions would not hold root back.
+    with pytest.raises(jointdx.InputError, match="Let this user write"):
         watching(model_file, tmp_path, folder=".").__enter__()
+
+
+def test_exporting_from_a_damaged_history_gets_a_sentence(tmp_path):
+    History(path := tmp_path / "history.sqlite").close()
+    whole = path.read_bytes()
+    path.write_bytes(whole[:4096].ljust(len(whole), b"U"))
+    with pytest.raises(jointdx.InputError, match="Restore it"):
+        export_alerts(path, tmp_path / "more")

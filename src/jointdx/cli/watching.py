@@ -9,10 +9,10 @@ from contextlib import suppress
 import typer
 
 from jointdx.cli.terminal import SOME_UNREAD, printable, say
-from jointdx.errors import InputError
 from jointdx.live.alerts import Alert
 from jointdx.live.dashboard.server import Door, serving
 from jointdx.live.fleet import Fleet
+from jointdx.live.history import unusable
 from jointdx.live.service import Service
 from jointdx.live.verdicts import Verdict
 
@@ -45,6 +45,6 @@ def run_watch(fleet: Fleet, door: Door, *, as_json: bool = False, exit_at_end: b
                 while not service.stopping.wait(0.2) and not (exit_at_end and service.finished):
                     pass
     except sqlite3.Error as error:
-        raise InputError(f"{fleet.history} can't be used ({error}). Check its disk, and start again.") from None
+        raise unusable(fleet.history, error) from None
     if exit_at_end and any(watcher.inlet.dropped["unusable"] for watcher in service.monitor.watchers.values()):
         raise typer.Exit(SOME_UNREAD)

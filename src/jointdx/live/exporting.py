@@ -2,13 +2,12 @@
 
 import logging
 import math
-from contextlib import closing
 from pathlib import Path
 
 from jointdx.data.dataset import load_dataset
 from jointdx.errors import InputError
 from jointdx.files import replacing, require_empty, write_csv
-from jointdx.live.history import History
+from jointdx.live.history import stored_at
 from jointdx.model.following import timestamp
 
 log = logging.getLogger(__name__)
@@ -21,7 +20,7 @@ def export_alerts(history: Path, out: Path, *, earlier: Path | None = None) -> i
     require_empty(out)
     dataset = load_dataset(earlier) if earlier else None
     rows: list[dict[str, object]] = []
-    with closing(History(history)) as stored:
+    with stored_at(history) as stored:
         for alert in stored.confirmed_alerts():
             signals = [signal for signal in stored.signals(alert.id) if signal.shows_it]
             if not signals and alert.kind == "change":

@@ -2,6 +2,7 @@
 
 import io
 import json
+import os
 import sqlite3
 import threading
 import time
@@ -26,6 +27,13 @@ _HOUR_S, _DAY_S = 3600, 86_400
 _VERDICT_DAYS = 7
 _SIGNAL_BYTES = 2 << 30
 _PRUNED_AT_ONCE = 2000
+_FIXES = {
+    sqlite3.SQLITE_BUSY: "Stop the jointdx watch or the program that uses it",
+    sqlite3.SQLITE_CORRUPT: "Restore it from a backup",
+    sqlite3.SQLITE_NOTADB: "Check its name",
+    sqlite3.SQLITE_CANTOPEN: "Let this user write to the file and its folder",
+    sqlite3.SQLITE_READONLY: "Let this user write to the file and its folder",
+}
 
 
 class StoredVerdict(NamedTuple):
@@ -62,14 +70,27 @@ def sole_use(path: Path) -> Iterator[None]:
     """Two services on one history would raise every alert twice. The lock ends with the process, however it dies."""
     path.parent.mkdir(parents=True, exist_ok=True)
     try:
-        lock = sqlite3.connect(f"{path}.lock", timeout=0, check_same_thread=False)
+        lock = sqlite3.connect(f"{os.path.realpath(path)}.lock", timeout=0, check_same_thread=False)
         lock.execute("BEGIN EXCLUSIVE")
     except sqlite3.Error as error:
-        raise InputError(
-            f"{path} can't be taken ({error}). Stop the jointdx watch that uses it, or choose another history file."
-        ) from None
+        raise unusable(path, error) from None
     with closing(lock):
         yield
+
+
+def unusable(path: Path, error: sqlite3.Error) -> InputError:
+    fix = _FIXES.get(getattr(error, "sqlite_errorcode", 0) & 0xFF, "Check its disk")
+    return InputError(f"{path} can't be used as a history ({error}). {fix}, or choose another history file.")
+
+
+@contextmanager
+def stored_at(path: Path) -> Iterator["History"]:
+    """For a look from outside the service. Damage may show only at the page that it hit."""
+    try:
+        with closing(History(path)) as history:
+            yield history
+    except sqlite3.Error as error:
+        raise unusable(path, error) from None
 
 
 class History:
@@ -81,7 +102,7 @@ class History:
             self._db = sqlite3.connect(path, timeout=60, isolation_level=None, check_same_thread=False)
             self._prepare(path)
         except sqlite3.Error as error:
-            raise InputError(f"{path} can't be used as a history ({error}). Choose another file.") from None
+            raise unusable(path, error) from None
 
     def _prepare(self, path: Path) -> None:
         if not self._run("SELECT 1 FROM sqlite_master"):
