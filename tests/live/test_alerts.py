@@ -2,6 +2,7 @@ import time
 
 import pytest
 
+from jointdx.live.metrics import exposition
 from tests.live.servers import until
 from tests.live.watching import PERIOD_S, assert_as_diagnosed, state_of, told, watching
 from tests.signals import in_a_row
@@ -114,3 +115,11 @@ def test_values_that_freeze_are_an_alert_but_drives_that_are_off_are_a_rest(repl
     service = replayed(frame)
     assert [verdict.status for verdict in service.verdicts] == ["healthy"] + [status] * 3
     assert ["frozen" in notice["message"] for notice in service.notices] == [True] * notices
+
+
+def test_the_alert_of_a_robot_that_left_the_fleet_waits_for_it_outside_the_metrics(replayed, model_file, tmp_path):
+    replayed(periods(("j2:crack", 3)))
+    with watching(model_file, tmp_path, name="other", folder=".", settle_s=600) as service:
+        assert b"jointdx_open_alert{" not in exposition(service)
+    with watching(model_file, tmp_path, folder=".", settle_s=600) as service:
+        assert b"jointdx_open_alert{" in exposition(service)

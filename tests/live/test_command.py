@@ -7,7 +7,7 @@ import httpx
 
 from jointdx.live.history import History
 from tests.live.servers import until
-from tests.live.watching import PERIOD_S, told
+from tests.live.watching import PERIOD_S, told, watching
 
 
 @contextmanager
@@ -56,3 +56,11 @@ def test_one_flag_replays_a_recording_and_leaves_nothing_behind(model_file, epis
         assert process.wait() == 0
     assert [(line["robot"], line["status"]) for line in lines] == [("arm", s) for s in ("fault", "fault", "healthy")]
     assert not list(tmp_path.iterdir())
+
+
+def test_a_model_of_a_new_name_does_not_make_a_new_robot(model_file, episode_file, tmp_path):
+    with watching(model_file, tmp_path, name="older", replay=str(episode_file), speed=0) as service:
+        until(lambda: service.verdicts)
+    with started(tmp_path, "watch", model_file, "--folder", ".", "--port", 0) as process:
+        assert "follows older, and not arm. Pass --name" in process.stderr.readline()
+        assert process.wait() == 2

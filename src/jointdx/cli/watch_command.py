@@ -23,7 +23,7 @@ def watch(
     folder: Annotated[str | None, Option(metavar="DIR", help="A folder that a logger writes to.")] = None,
     replay: Annotated[str | None, Option(metavar="PATH", help="A recording, a folder or a manifest.")] = None,
     speed: Annotated[float | None, Option(metavar="TIMES", help="Of a replay. 0 is as fast as it goes.")] = None,
-    name: Annotated[str | None, Option("--name", metavar="NAME", help="The robot's name.")] = None,
+    name: Annotated[str | None, Option("--name", metavar="NAME", help="The robot's. By default the model's.")] = None,
     robot: RobotFile = None,
     sample_rate: SampleRate = None,
     webhook: Annotated[str | None, Option(metavar="URL", help="Post alerts here.")] = None,
@@ -38,6 +38,7 @@ def watch(
     from jointdx.cli.watching import run_watch
     from jointdx.live.dashboard.server import open_door
     from jointdx.live.fleet_file import build_fleet, read_fleet_file
+    from jointdx.live.history import require_known
 
     sources = _given(rtde=rtde, mqtt=mqtt, opcua=opcua, folder=folder, replay=replay)
     settings = _given(speed=speed, robot=robot and str(robot), sample_rate=sample_rate)
@@ -58,6 +59,8 @@ def watch(
             fleet = build_fleet(
                 content | _given(history=history and str(history.absolute())), folder=start, origin=origin
             )
+        if sources and not name:
+            require_known(fleet.history, what.stem)
         run_watch(fleet, door, as_json=as_json, exit_at_end=exit_at_end)
 
 

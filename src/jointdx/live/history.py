@@ -93,6 +93,18 @@ def stored_at(path: Path) -> Iterator["History"]:
         raise unusable(path, error) from None
 
 
+def require_known(path: Path, robot: str) -> None:
+    """A robot that is named after its model would lose its past, and repeat its alerts, under a model of a new name."""
+    if path.is_file():
+        with stored_at(path) as history:
+            names = history.robot_names()
+        if names and robot not in names:
+            raise InputError(
+                f"{path} follows {', '.join(names[:3])}, and not {robot}. Pass --name with the name that this robot "
+                "has there, or with a new one if it is another robot."
+            )
+
+
 class History:
     """One connection, which threads may share. Those that must not wait for each other open their own."""
 
@@ -139,6 +151,10 @@ class History:
         """What ``save_robot`` was last given."""
         rows = self._run("SELECT until_s, episodes FROM robots WHERE robot = ?", robot)
         return (rows[0][0], json.loads(rows[0][1])) if rows else (None, None)
+
+    def robot_names(self) -> list[str]:
+        query = "SELECT robot FROM robots UNION SELECT robot FROM alerts WHERE robot IS NOT NULL"
+        return [name for [name] in self._run(query)]
 
     def add_verdict(self, verdict: Verdict) -> None:
         found, now_s = verdict.diagnosis, time.time()

@@ -36,7 +36,9 @@ class _Readings(Collector):
             failures.add_metric([courier.route], courier.failures)
         alerts = Gauge("jointdx_open_alert", "1 while an alert is open", labels=["robot", "kind", "joint"])
         for alert in service.history.open_alerts():
-            alerts.add_metric([alert.robot or "", alert.kind, alert.joint or ""], 1)
+            # Nothing could ever clear the alert of a robot that has left the fleet.
+            if alert.robot is None or alert.robot in service.monitor.watchers:
+                alerts.add_metric([alert.robot or "", alert.kind, alert.joint or ""], 1)
         yield from (waiting, failures, alerts)
 
     def _robots(self) -> Iterator[Metric]:
