@@ -38,6 +38,8 @@ def test_settings_at_the_top_hold_unless_a_robot_has_its_own(read, tmp_path):
         ("", "lists 0 robots"),
         ("[[robots]]", "wrong robots. It should be a valid table"),
         ('[robots.a]\nfolder = "."', "has no model"),
+        ('[robot.a]\nfolder = "."', "like [robots.cell7]"),
+        (ARM + 'folder = "."\nkeep_days = 5', "Move it above the first table"),
         (ARM, "has 0 sources"),
         (ARM + 'folder = "."\nreplay = "."', "has 2 sources"),
         (ARM + 'folder = "."\nlasting = 5', "unknown key 'lasting'"),

@@ -5,8 +5,11 @@ from datetime import UTC, datetime
 import numpy as np
 import pytest
 from asyncua import ua
+from asyncua.crypto.permission_rules import User, UserRole
 from asyncua.sync import Server
 
+from jointdx import InputError
+from jointdx.live.sources import opcua
 from jointdx.live.sources.rows import RowBuilder
 from jointdx.robot import Robot
 from tests.live.certificates import write_certificate
@@ -98,3 +101,44 @@ def test_values_lost_to_an_overflow_are_missing_and_not_held():
     rows.add(1, 0.0, 7.0)
     rows.add(1, 0.5, 9.0, after_loss=True)
     np.testing.assert_array_equal(rows.take(0.0).values[1], [7, math.nan, math.nan, math.nan, math.nan, 9])
+
+
+def test_a_password_from_the_environment_logs_in_and_a_wrong_one_is_neither_shown_nor_hammered(
+    model, model_file, server, tmp_path, monkeypatch, caplog
+):
+    tries = []
+
+    def get_user(_server, username=None, password=None, certificate=None):
+        tries.append(password)
+        return User(UserRole.User) if (username, password) == ("line", "right-word") else None
+
+    monkeypatch.setattr(server.aio_obj.iserver.user_manager, "get_user", get_user)
+    monkeypatch.setattr(opcua, "_RETRY_S", 0.0)
+    robot = {"opcua": server.url.replace("//", "//line@"), "robot": robot_file(tmp_path, model)}
+    server.tloop.post(write(server, in_a_row(("healthy", 0.01))))
+    with running(server):
+        monkeypatch.setenv("JOINTDX_OPCUA_PASSWORD", "wrong-word")
+        with watching(model_file, tmp_path, **robot, silent_s=0.5) as service:
+            until(lambda: service.notices and service.inlet.trouble)
+            assert "Check the user and the password" in service.inlet.trouble
+        assert tries == ["wrong-word"]
+        shown = caplog.text + repr(service.fleet) + (tmp_path / "history.sqlite").read_text("latin-1")
+        assert "wrong-word" not in shown
+        monkeypatch.setenv("JOINTDX_OPCUA_PASSWORD", "right-word")
+        with watching(model_file, tmp_path, **robot) as service:
+            until(lambda: service.inlet.rows)
+
+
+@pytest.mark.parametrize(
+    ("security", "cause"),
+    [
+        ("Basic256Sha256", "wrong security"),
+        ("Basic256Sha256,None_,a.pem,b.pem", "wrong security"),
+        ("Basic256Sha256,Sign,a.pem,b.pem", "a.pem in security"),
+        ("Basic256Sha256,Sign,a.pem,b.pem::hunter2", "a key's password"),
+    ],
+)
+def test_wrong_security_is_refused_at_the_start(model, model_file, tmp_path, security, cause):
+    robot = {"opcua": f"opc.tcp://{HOST}:{free_port()}", "robot": robot_file(tmp_path, model)}
+    with pytest.raises(InputError, match=cause):
+        watching(model_file, tmp_path, **robot, security=security).__enter__()

@@ -26,10 +26,19 @@ class Mqtt:
 
 
 @dataclass(frozen=True)
+class Security:
+    policy: str
+    mode: str
+    certificate: Path
+    key: Path
+    server_certificate: Path | None = None
+
+
+@dataclass(frozen=True)
 class OpcUa:
     address: Address
     sample_rate: float
-    security: str = ""
+    security: Security | None = None
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,20 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from jointdx.data.dataset import list_entries
 from jointdx.errors import InputError
 from jointdx.live.addresses import mqtt_address, parse_address, secret, token
-from jointdx.live.fleet import KEEP_DAYS, SILENT_S, Fleet, Folder, Mqtt, OpcUa, Replay, Rtde, Source, Watched, Webhook
+from jointdx.live.fleet import (
+    KEEP_DAYS,
+    SILENT_S,
+    Fleet,
+    Folder,
+    Mqtt,
+    OpcUa,
+    Replay,
+    Rtde,
+    Security,
+    Source,
+    Watched,
+    Webhook,
+)
 from jointdx.model.alarms import LASTING_S
 from jointdx.model.model import Model, load_model
 from jointdx.robot import as_robot
@@ -26,6 +39,7 @@ _LONGEST_NAME = 64
 # A logger hands a file over only when it is complete.
 _FOLDER_SILENT_S = 3600.0
 _EXTRAS = {"mqtt": "paho", "opcua": "asyncua"}
+_POLICIES = ("Basic256Sha256", "Aes128Sha256RsaOaep", "Aes256Sha256RsaPss")
 
 _Positive = Annotated[float, Field(gt=0)]
 _NotNegative = Annotated[float, Field(ge=0)]
@@ -127,7 +141,11 @@ def _checked(kind: type[_T], table: Mapping[str, Any], place: str) -> _T:
     except ValidationError as error:
         first = error.errors()[0]
     key = ".".join(map(str, first["loc"]))
+    if key == "robot" and isinstance(first["input"], dict):
+        raise InputError(f"{place} has a table called robot. Write it in the plural, like [robots.cell7].")
     if first["type"] == "extra_forbidden":
+        if key in _File.model_fields:
+            raise InputError(f"{place} has {key}, which holds for the whole fleet. Move it above the first table.")
         raise InputError(f"{place} has the unknown key {key!r}. Use {', '.join(kind.model_fields)}.")
     raise InputError(
         f"{place} has a wrong {key}. {first['msg'].replace('Input', 'It').replace('dictionary', 'table')}."
@@ -160,7 +178,7 @@ def _source(own: _Robot, model: Model, folder: Path, place: str) -> Source:
     if kind == "mqtt":
         return Mqtt(mqtt_address(text, origin=origin, password_env=own.password_env), own.jitter_s)
     if kind == "opcua":
-        return _opcua(own, model, text, origin)
+        return _opcua(own, model, text, folder, origin)
     path = folder / text
     if kind == "folder":
         if not path.is_dir():
@@ -171,7 +189,7 @@ def _source(own: _Robot, model: Model, folder: Path, place: str) -> Source:
     return Replay(list_entries(path, sample_rate=own.sample_rate), own.speed)
 
 
-def _opcua(own: _Robot, model: Model, text: str, origin: str) -> OpcUa:
+def _opcua(own: _Robot, model: Model, text: str, folder: Path, origin: str) -> OpcUa:
     address = parse_address(
         text,
         ports={"opc.tcp": 4840},
@@ -183,9 +201,22 @@ def _opcua(own: _Robot, model: Model, text: str, origin: str) -> OpcUa:
         raise InputError(f'{origin} needs node ids. Give a robot file with [nodes], as in "j1.current" = "ns=2;i=7".')
     if not (sample_rate := own.sample_rate or model.card.robot.sample_rate):
         raise InputError(f"{origin} needs the rate at which the server updates. Add sample_rate to the robot file.")
-    if "::" in own.security:
+    return OpcUa(address, sample_rate, _security(own.security, folder, origin) if own.security else None)
+
+
+def _security(text: str, folder: Path, origin: str) -> Security:
+    if "::" in text:
         raise InputError(f"{origin} has a key's password in security. Use a key file that only this service can read.")
-    return OpcUa(address, sample_rate, own.security)
+    parts = [part.strip() for part in text.split(",")]
+    if len(parts) not in (4, 5) or parts[0] not in _POLICIES or parts[1] not in ("Sign", "SignAndEncrypt"):
+        raise InputError(
+            f'{origin} has a wrong security. Write it like "Basic256Sha256,SignAndEncrypt,cert.pem,key.pem", '
+            f"with one of {', '.join(_POLICIES)}."
+        )
+    files = [folder / part for part in parts[2:]]
+    if missing := [file for file in files if not file.is_file()]:
+        raise InputError(f"{origin} names {missing[0]} in security, and that is not a file. Correct the path.")
+    return Security(parts[0], parts[1], *files)
 
 
 def _webhook(alerts: _Alerts, place: str) -> Webhook | None:

@@ -9,6 +9,7 @@ from datetime import UTC
 
 from asyncua import Client, Node, ua
 from asyncua.common.subscription import DataChangeNotif
+from asyncua.crypto import security_policies
 
 from jointdx.errors import InputError
 from jointdx.live.fleet import OpcUa
@@ -20,6 +21,9 @@ _PUBLISH_S = 0.1
 _QUEUED_S = 10.0
 _TIMEOUT_S = 10.0
 _RETRY_S = 1.0
+# Servers lock an account after a few wrong passwords in a short time.
+_LOGIN_RETRY_S = 300.0
+_LOGIN_REFUSALS = (ua.StatusCodes.BadUserAccessDenied, ua.StatusCodes.BadIdentityTokenRejected)
 _OVERFLOW_BITS = 0x480
 
 # It would log a traceback at every lost connection, which the inlet reports in a sentence.
@@ -36,8 +40,9 @@ class Subscriber:
         self._rows = RowBuilder(len(self._nodes), sample_rate=source.sample_rate)
 
     def run(self) -> None:
-        inlet = self._inlet
+        inlet, server = self._inlet, self._source.address.server
         while True:
+            wait_s = _RETRY_S
             try:
                 asyncio.run(self._listen())
             except InputError as error:
@@ -45,9 +50,13 @@ class Subscriber:
                 inlet.refuse(str(error))
             except Exception as error:  # The library raises every kind.
                 cause = getattr(error, "strerror", None) or type(error).__name__
-                inlet.report(f"{self._source.address.server} can't be heard ({cause}). Check the server and the login.")
+                if isinstance(error, ua.UaStatusCodeError) and error.code in _LOGIN_REFUSALS:
+                    inlet.report(f"{server} refuses us ({cause}). Check the user and the password.")
+                    wait_s = _LOGIN_RETRY_S
+                else:
+                    inlet.report(f"{server} can't be heard ({cause}). Check the server and its security settings.")
             inlet.end()
-            if inlet.stopping.wait(_RETRY_S):
+            if inlet.stopping.wait(wait_s):
                 return
 
     async def _listen(self) -> None:
@@ -57,7 +66,14 @@ class Subscriber:
         if address.user and address.password:
             client.set_user(address.user)
             client.set_password(address.password)
-        await client.set_security_string(self._source.security)
+        if security := self._source.security:
+            await client.set_security(
+                getattr(security_policies, f"SecurityPolicy{security.policy}"),
+                security.certificate,
+                security.key,
+                server_certificate=security.server_certificate,
+                mode=ua.MessageSecurityMode[security.mode],
+            )
         self._rows = RowBuilder(len(self._nodes), sample_rate=self._source.sample_rate)
         await client.connect()
         try:
