@@ -11,8 +11,8 @@ from tests.live.watching import PERIOD_S, told, watching
 
 
 @contextmanager
-def started(folder, *arguments):
-    command = [sys.executable, "-m", "jointdx", *map(str, arguments)]
+def started(folder, *arguments, program=("-m", "jointdx")):
+    command = [sys.executable, *program, *map(str, arguments)]
     with subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
         try:
             yield process
@@ -64,3 +64,24 @@ def test_a_model_of_a_new_name_does_not_make_a_new_robot(model_file, episode_fil
     with started(tmp_path, "watch", model_file, "--folder", ".", "--port", 0) as process:
         assert "follows older, and not arm. Pass --name" in process.stderr.readline()
         assert process.wait() == 2
+
+
+SHORT_DEMO = """
+from jointdx.cli.app import main
+from jointdx.live import demo
+demo._ROBOTS, demo._TRAINING_PER_LABEL = demo._ROBOTS[:2], 12
+demo._HEALTHY_RUNS, demo._WEARING_RUNS, demo._SPEED = 1, 1, 0
+main()
+"""
+
+
+def test_the_live_demo_finds_its_failing_robot(tmp_path):
+    with started(tmp_path, "demo", "--live", "--port", 0, program=("-c", SHORT_DEMO)) as process:
+        assert "cell-2 gets j2:sun_pitting" in process.stderr.readline()
+        url = process.stderr.readline().split()[-1]
+        until(lambda: 'joint="j2",kind="change",robot="cell-2"' in httpx.get(f"{url}/metrics", timeout=60).text)
+        assert "1 of 2 needs attention" in httpx.get(url, timeout=60).text
+        process.terminate()
+        assert process.wait() == 0
+        assert "raised: cell-2 j2 shows sun_pitting" in process.stdout.read()
+    assert not list(tmp_path.iterdir())
