@@ -11,7 +11,7 @@ from jointdx.live.dashboard.server import open_door, serving
 from jointdx.live.fleet_file import build_fleet
 from jointdx.live.service import Service
 from tests.live.servers import HOST, until
-from tests.live.watching import PERIOD_S
+from tests.live.watching import PERIOD_S, watching
 
 NAME = 'z/../<i>"a&b"</i> $x$ #?\\'
 TOKEN = "a-token-of-some-length"
@@ -131,3 +131,14 @@ def test_any_other_address_needs_a_token(monkeypatch, token):
     monkeypatch.setenv("JOINTDX_TOKEN", token)
     with pytest.raises(InputError, match="Set JOINTDX_TOKEN"), open_door(host="0.0.0.0", port=0):
         pass
+
+
+def test_a_dashboard_that_fails_stops_the_service(model_file, tmp_path, monkeypatch):
+    monkeypatch.setattr("uvicorn.Server.run", lambda *_: 1 / 0)
+    with (
+        pytest.raises(ZeroDivisionError),
+        open_door(host=HOST, port=0) as door,
+        watching(model_file, tmp_path, folder=".") as service,
+        serving(service, door),
+    ):
+        until(service.stopping.is_set)

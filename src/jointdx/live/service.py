@@ -63,7 +63,7 @@ class Service:
             jobs += [partial(self.monitor.judge, lane) for lane in self.lanes]
             jobs += [partial(courier.run, self.history, self.stopping) for courier in self.couriers]
             for job in jobs:
-                thread = threading.Thread(target=self._run, args=[job], daemon=True)
+                thread = threading.Thread(target=self.run_or_stop, args=[job], daemon=True)
                 thread.start()
                 stack.callback(thread.join, _JOIN_S)
             self._resources = stack.pop_all()
@@ -90,7 +90,8 @@ class Service:
         for lane in self.lanes:
             lane.inbox.close()
 
-    def _run(self, job: Callable[[], None]) -> None:
+    def run_or_stop(self, job: Callable[[], None]) -> None:
+        """The body of each thread."""
         try:
             job()
         except Exception as error:

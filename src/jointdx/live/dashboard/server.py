@@ -56,7 +56,7 @@ def serving(service: Service, door: Door) -> Iterator[None]:
         timeout_graceful_shutdown=2,
     )
     server = uvicorn.Server(config)
-    thread = threading.Thread(target=server.run, args=[[door.listener]], daemon=True)
+    thread = threading.Thread(target=service.run_or_stop, args=[lambda: server.run([door.listener])], daemon=True)
     thread.start()
     try:
         yield
