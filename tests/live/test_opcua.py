@@ -34,6 +34,7 @@ def server(model, tmp_path_factory):
     server.set_endpoint(server.url)
     certificate, key = write_certificate(tmp_path_factory.mktemp("server") / "server")
     server.load_certificate(certificate)
+    server.certificate_file = certificate
     server.load_private_key(key)
     server.set_security_policy([ua.SecurityPolicyType.NoSecurity, ua.SecurityPolicyType.Basic256Sha256_SignAndEncrypt])
     server.register_namespace("urn:arm")
@@ -75,8 +76,10 @@ def test_a_server_that_restarts_gets_the_verdicts_of_diagnose(model, model_file,
     assert_as_diagnosed(service.verdicts, model, tmp_path / "log.csv", periods=3, period_s=1.28)
 
 
-def test_over_an_encrypted_channel_a_wrong_node_is_named(model, model_file, server, tmp_path):
+@pytest.mark.parametrize("pinned", [False, True])
+def test_over_an_encrypted_channel_a_wrong_node_is_named(model, model_file, server, tmp_path, pinned):
     security = "Basic256Sha256,SignAndEncrypt,{},{}".format(*write_certificate(tmp_path / "client"))
+    security += f",{server.certificate_file}" * pinned
     robot = robot_file(tmp_path, model, **{"j2.current": "ns=2;s=Gone"})
     with running(server), watching(model_file, tmp_path, opcua=server.url, robot=robot, security=security) as service:
         until(lambda: service.verdicts)

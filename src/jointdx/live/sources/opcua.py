@@ -71,7 +71,7 @@ class Subscriber:
                 getattr(security_policies, f"SecurityPolicy{security.policy}"),
                 security.certificate,
                 security.key,
-                server_certificate=security.server_certificate,
+                server_certificate=str(security.server_certificate) if security.server_certificate else None,
                 mode=ua.MessageSecurityMode[security.mode],
             )
         self._rows = RowBuilder(len(self._nodes), sample_rate=self._source.sample_rate)
