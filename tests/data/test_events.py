@@ -19,7 +19,7 @@ def test_an_events_file_reads_the_same_however_it_was_saved(tmp_path, text):
     (tmp_path / "events.csv").write_text(text)
     assert read_events(tmp_path / "events.csv") == [
         Event("cell7", datetime(2027, 2, 1, 8, 30, tzinfo=UTC), "failure", "j2"),
-        Event("cell7", datetime(2027, 2, 14, tzinfo=UTC), "repair", None),
+        Event("cell7", datetime(2027, 2, 14, 23, 59, 59, tzinfo=UTC), "repair", None),
     ]
 
 

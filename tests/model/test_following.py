@@ -77,6 +77,28 @@ def test_a_repair_ends_the_alarm_and_the_new_part_gets_its_own_baseline(model, t
     assert {each.status for each in found[4:16]} == {"healthy"}
 
 
+def test_a_repair_that_changed_nothing_is_not_learned_as_normal(model, tmp_path):
+    events = events_file(tmp_path, f"a,{day(33)},repair,j2")
+    found = jointdx.diagnose(model, history(tmp_path, "a", [0.8] * 10, first_day=30), events=events)
+    assert {each.status for each in found} == {"anomaly"}
+    assert found[-1].alarms[0].raised_at.startswith(day(36))
+
+
+def test_a_robot_that_training_hardly_saw_learns_its_baseline_later(tmp_path):
+    model = jointdx.train(pd.concat([history(tmp_path, "a", [0.0] * 25), history(tmp_path, "b", [0.2])]))
+    found = jointdx.diagnose(model, history(tmp_path, "b", [0.2] * 20, first_day=30))
+    assert model.summary()["health"]["robots"] == ["a"]
+    assert not any(each.alarms for each in found)
+
+
+def test_a_robot_unlike_the_others_throughout_training_is_named(tmp_path, caplog):
+    levels = {"a": 0.0, "b": 0.1, "c": -0.1, "d": 4.0}
+    jointdx.train(pd.concat([history(tmp_path, robot, [level] * 6) for robot, level in levels.items()]))
+    assert [text[:39] for text in caplog.messages if "throughout" in text] == [
+        "d differs from the other robots at j2 t"
+    ]
+
+
 def test_a_repair_before_the_end_of_training_keeps_the_trained_baseline(model, tmp_path):
     events = events_file(tmp_path, f"a,{day(-5)},repair,j2")
     assert jointdx.diagnose(model, history(tmp_path, "a", [0.8], first_day=30), events=events)[0].status == "anomaly"

@@ -4,7 +4,7 @@ import logging
 import os
 import re
 from collections.abc import Collection, Sequence
-from datetime import datetime
+from datetime import datetime, timedelta
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,6 +15,7 @@ from jointdx.io.records import read_records
 log = logging.getLogger(__name__)
 
 _KINDS = ("failure", "repair")
+_BETWEEN_JOINTS = re.compile(r"\s*[,;+/]\s*")
 _JOINT = re.compile(r"(?:j|joint|a|axis)?[ _]?(\d+)(?:\.0)?")
 
 
@@ -41,10 +42,23 @@ def read_events(path: str | os.PathLike[str]) -> list[Event]:
     dates = read_dates({place: row["at"] for place, row in records.items()}, column="at")
     events = []
     for place, row in records.items():
-        joint = row.get("joint", "").casefold()
-        joint = f"j{int(numbered[1])}" if (numbered := _JOINT.fullmatch(joint)) else joint
-        events.append(Event(row["robot"].casefold(), dates[place], row["event"].casefold(), joint or None))
+        kind, at = row["event"].casefold(), dates[place]
+        if kind == "repair" and ":" not in row["at"]:
+            # That day's failure and recordings may have come before it.
+            at += timedelta(days=1, seconds=-1)
+        for name in _BETWEEN_JOINTS.split(row.get("joint", "").casefold()):
+            joint = f"j{int(numbered[1])}" if (numbered := _JOINT.fullmatch(name)) else name
+            events.append(Event(row["robot"].casefold(), at, kind, joint or None))
     return sorted(events, key=lambda event: (event.at, event.robot, event.event))
+
+
+def warn_of_unknown_joints(events: Sequence[Event], joints: Collection[str]) -> None:
+    if unknown := sorted({event.joint for event in events if event.joint and event.joint not in joints}):
+        log.warning(
+            "The events name %s, and the model has only %s. Those repairs end no alarm.",
+            ", ".join(unknown),
+            ", ".join(sorted(joints)),
+        )
 
 
 def events_of(events: Sequence[Event], robots: Collection[str | None]) -> list[Event]:

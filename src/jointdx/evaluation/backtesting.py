@@ -13,14 +13,14 @@ from jointdx.data.entry import Entry, require_times
 from jointdx.data.events import Event, events_of, read_events
 from jointdx.diagnosis import Diagnosis
 from jointdx.errors import InputError
-from jointdx.evaluation.episodes import DAY_S, History, histories
+from jointdx.evaluation.episodes import History, histories
 from jointdx.evaluation.metrics import most_events
 from jointdx.evaluation.outcomes import AlarmOutcome, FailureOutcome, alarm_outcomes, failure_outcomes, months_followed
 from jointdx.io.formats import is_path
 from jointdx.labels import HEALTHY
 from jointdx.methods.registry import DEFAULT_METHOD
 from jointdx.model.diagnosing import diagnose_entries
-from jointdx.model.following import timestamp
+from jointdx.model.following import DAY_S, timestamp
 from jointdx.model.training import fit_model
 from jointdx.robot import RobotLike, as_robot
 
@@ -114,7 +114,7 @@ def backtest(
     if not later:
         raise InputError(f"{name} leaves no recording to follow. Add later ones, or train on less of it.")
     training = _healthy(early, name)
-    dataset = Dataset(f"The early part of {name}", training, as_robot(robot or robot_file_beside(data)))
+    dataset = Dataset(f"{name}, in its early part,", training, as_robot(robot or robot_file_beside(data)))
     model = fit_model(dataset, DEFAULT_METHOD, {})
     unlabelled = [replace(entry, label=None) for entry in later]
     diagnoses = diagnose_entries(model.card, model.fitted, unlabelled, listed)

@@ -1,13 +1,12 @@
 """Each robot's diagnoses in the order of time, and the life of each lasting alarm in them."""
 
+import time
 from collections.abc import Iterable, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
 from jointdx.data.events import Event
 from jointdx.diagnosis import Alarm, Diagnosis
-
-DAY_S = 86_400
 
 
 class Episode(NamedTuple):
@@ -50,7 +49,9 @@ def histories(diagnoses: Iterable[Diagnosis], events: Sequence[Event]) -> dict[s
     found = {}
     for robot, own in dated.items():
         own.sort(key=lambda pair: pair[0])
-        own_events = [event for event in dict.fromkeys(events) if (event.robot or None) == robot]
+        # A repair that is only planned ends no alarm.
+        now_s = max(time.time(), own[-1][0])
+        own_events = [e for e in dict.fromkeys(events) if (e.robot or None) == robot and e.at.timestamp() <= now_s]
         history = History([diagnosis for _, diagnosis in own], [at_s for at_s, _ in own], own_events, [])
         found[robot] = history._replace(episodes=_episodes(history))
     return found

@@ -5,8 +5,8 @@ from itertools import pairwise
 from typing import Literal
 
 from jointdx.data.events import Event
-from jointdx.evaluation.episodes import DAY_S, Episode, History, may_be_same
-from jointdx.model.following import timestamp
+from jointdx.evaluation.episodes import Episode, History, may_be_same
+from jointdx.model.following import DAY_S, timestamp
 
 MONTH_S = 365.25 * DAY_S / 12
 

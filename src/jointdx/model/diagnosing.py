@@ -8,8 +8,9 @@ from itertools import chain
 
 import numpy as np
 
+from jointdx.channels import joint_of
 from jointdx.data.entry import Entry
-from jointdx.data.events import Event, events_of
+from jointdx.data.events import Event, events_of, warn_of_unknown_joints
 from jointdx.data.problems import recording_problems
 from jointdx.diagnosis import Diagnosis
 from jointdx.errors import InputError
@@ -38,6 +39,7 @@ def diagnose_entries(
     """
     batch, found = _Batch(card, fitted), {}
     followers = {robot: Follower(card, robot) for robot in {entry.robot for entry in entries}}
+    warn_of_unknown_joints(events, set(map(joint_of, card.ranges.channels)))
     repairs = deque(event for event in events_of(events, followers) if event.event == "repair")
 
     def conclude(number: int, inspection: Inspection, simulated: bool) -> None:

@@ -12,7 +12,7 @@ from jointdx.model.card import Card
 from jointdx.model.health.baseline import Baseline
 from jointdx.model.inspection import Inspection
 
-_DAY_S = 86_400
+DAY_S = 86_400
 
 
 @dataclass
@@ -32,7 +32,7 @@ class _Track:
             self.onset_s, self.sums = at_s, [0.0] * 5
         # Capped, so that one wild recording is soon forgotten.
         self.surplus = max(self.surplus + min(surplus, 0.5), 0)
-        days = (at_s - self.onset_s) / _DAY_S
+        days = (at_s - self.onset_s) / DAY_S
         self.sums = (np.array([1, days, distance, days * days, days * distance]) + self.sums).tolist()
 
     @property
@@ -70,6 +70,9 @@ class Follower:
             bar = (1 + self._card.health.usual) / 2
             for joint in dict.fromkeys([*distances, *self._tracks, *abnormal]):
                 track = self._tracks.setdefault(joint, _Track())
+                if track.persistence.raised and joint not in abnormal and diagnosis.new_conditions:
+                    # The change may only be hidden.
+                    continue
                 distance = distances.get(joint, 0.0) if joint else max(distances.values(), default=0.0)
                 track.observe(start_s, distance=distance, surplus=max(distance, joint in abnormal) - bar)
                 change = track.persistence.add(

@@ -101,7 +101,7 @@ class Inspection:
             return diagnosis
         judged_s = self._seconds[None] + self._seconds_of("odd")
         moving_s = judged_s + self._seconds_of("dead") + self._unused_s
-        if diagnosis.status == "healthy" and (self._died() or judged_s < _HEALTHY_NEEDS_SHARE * moving_s):
+        if diagnosis.status != "anomaly" and (self._died() or judged_s < _HEALTHY_NEEDS_SHARE * moving_s):
             return self._refusal()
         if odd := self._oddity(judged_s):
             reason = f"{self._name} is unlike the training data: {odd}. Check the joint, and the channel's unit."

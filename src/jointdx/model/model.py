@@ -88,7 +88,8 @@ class Model:
             "min_duration_s": self.min_duration_s,
             "held_out_accuracy": card.held_out_accuracy,
             "validation": card.validation,
-            "health": card.grounds and asdict(card.grounds) | {"robots": card.health.robots},
+            "health": card.grounds
+            and asdict(card.grounds) | {"robots": [robot for robot in card.health.baselines if robot]},
             "skipped": card.skipped,
             "simulated": card.simulated,
         }

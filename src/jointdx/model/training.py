@@ -20,6 +20,7 @@ from jointdx.methods.interface import Fitted, HeldOut, Settings
 from jointdx.methods.registry import DEFAULT_METHOD, full_settings, get_method, is_users_own
 from jointdx.model.calibration import calibrate
 from jointdx.model.card import Card
+from jointdx.model.health.evidence import unwatched_sentence
 from jointdx.model.health.fitting import LEAST_HEALTHY_WINDOWS, fit_health
 from jointdx.model.model import Model
 from jointdx.model.validation import validation_report
@@ -58,8 +59,11 @@ def train(
     model = fit_model(dataset, method, settings)
     for reason in model.card.skipped:
         log.warning("Left out: %s", reason)
-    for reason in model.card.grounds.set_aside if model.card.grounds else ():
-        log.warning("%s", reason)
+    if grounds := model.card.grounds:
+        for reason in grounds.set_aside + grounds.odd_robots:
+            log.warning("%s", reason)
+    if unwatched := model.card.health.unwatched:
+        log.warning("%s", unwatched_sentence(unwatched))
     if model.card.method is None and method != DEFAULT_METHOD:
         log.warning("Every recording is healthy, so %s has no fault to learn, and isn't used.", method)
     if HEALTHY not in model.labels:

@@ -9,8 +9,9 @@ from jointdx.model.health.examination import Examination
 from jointdx.model.timeline import Segment, pooled_probabilities
 
 _DIGITS = 4
-# A fault comes in more sizes, and under more loads, than anyone recorded.
-_FAULT_MARGIN = 1.5
+# How far beyond its held-out limit a recording may lie from the training windows. Health has the joints' own test
+# besides, and a fault comes in more sizes, and under more loads, than anyone recorded.
+_HEALTHY_MARGIN, _FAULT_MARGIN = 1.25, 1.5
 _EXTRA_LABEL_FROM = 0.01
 
 
@@ -41,10 +42,12 @@ def verdict(name: str, segments: list[Segment], trained: Sequence[str], extra: S
 
 def with_health(diagnosis: Diagnosis, examination: Examination) -> Diagnosis:
     """A label stands only on a recording that is like training's. Healthy also needs every joint in its range."""
-    joints, novelties, new_conditions, spans, warnings = examination.findings()
+    joints, novelties, new_conditions, spans, warnings, doubt = examination.findings()
     distances = {joint: round(distance, _DIGITS) for joint, distance in joints.items()}
     if diagnosis.status == "healthy":
-        novelties = {joint: max(novelties.get(joint, 0), joints.get(joint, 0)) for joint in joints | novelties}
+        novelties = {
+            joint: max(novelties.get(joint, 0) / _HEALTHY_MARGIN, joints.get(joint, 0)) for joint in joints | novelties
+        }
     else:
         novelties = {joint: novelty / _FAULT_MARGIN for joint, novelty in novelties.items()}
     oddest = max(novelties, key=novelties.__getitem__)
@@ -61,6 +64,9 @@ def with_health(diagnosis: Diagnosis, examination: Examination) -> Diagnosis:
         spectra=[spectrum for _, spectrum in found if spectrum],
         warnings=diagnosis.warnings + warnings,
     )
+    if novelty <= 1 and doubt and diagnosis.status == "healthy":
+        reason = f"{diagnosis.file} can't be judged: {doubt}"
+        return replace(diagnosis, status="cannot_judge", label=None, confidence=None, probabilities={}, reason=reason)
     if novelty <= 1:
         return diagnosis
     joint = abnormal[0] if abnormal else oddest

@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 from jointdx.data.events import events_of, read_events
 from jointdx.diagnosis import Alarm, Diagnosis
-from jointdx.evaluation.episodes import DAY_S, History, histories
-from jointdx.model.following import timestamp
+from jointdx.evaluation.episodes import History, histories
+from jointdx.model.following import DAY_S, timestamp
 from jointdx.report.wording import blamed, counted, course, distance, duration, minute, named_faults, some
 
 STATES = {
@@ -50,7 +50,8 @@ class Standing:
     @property
     def current(self) -> list[Diagnosis]:
         """The recordings that speak for the present, worst first: the latest, and any that have no time."""
-        return sorted(self.history.diagnoses[-1:] + self.undated, key=_severity, reverse=True)
+        latest = [d for d in self.history.diagnoses if d.recorded_at == self.history.diagnoses[-1].recorded_at]
+        return sorted(latest + self.undated, key=_severity, reverse=True)
 
     @property
     def alarms(self) -> list[Alarm]:
@@ -159,7 +160,7 @@ def _verdict(standing: Standing, newest_s: float) -> Verdict:
     if conditions := [text for diagnosis in standing.current for text in diagnosis.new_conditions]:
         finding = f"No fault shows, but a small one could hide. {conditions[0]}"
         return Verdict("new_conditions", finding, "If this work is to stay, train again with recordings of it.")
-    finding = "Every joint is within its healthy range." if worst.joints else "No known fault shows."
+    finding = f"Within the healthy range: {', '.join(worst.joints)}." if worst.joints else "No known fault shows."
     if ended := standing.history.episodes:
         last = max(ended, key=lambda episode: episode.ended_s or 0)
         finding += (

@@ -41,12 +41,12 @@ def test_the_evidence_gives_a_level_in_the_channels_own_unit(model):
 
 @pytest.mark.parametrize("groups", [5, 21])
 def test_few_new_healthy_recordings_are_flagged_however_few_were_learned_from(groups):
+    models = {seed: jointdx.train(healthy_frames(groups, seed=seed)) for seed in range(1, 7)}
+    assert {model.diagnose(robot_frame("j2:crack", seed=77)).status for model in models.values()} == {"anomaly"}
     flagged = [
         found.status != "healthy"
-        for seed in range(1, 7)
-        for found in jointdx.diagnose(
-            jointdx.train(healthy_frames(groups, seed=seed)), healthy_frames(40, seed=seed + 10)
-        )
+        for seed, model in models.items()
+        for found in jointdx.diagnose(model, healthy_frames(40, seed=seed + 10))
     ]
     assert np.mean(flagged) <= 0.03
 
@@ -128,7 +128,18 @@ def test_warmth_that_explains_a_level_is_no_fault():
     model = jointdx.train([run(20 + n, n) for n in range(30)])
     warm, dragging = jointdx.diagnose(model, [run(45, 50), run(45, 51, level=25)])
     assert (warm.status, dragging.status) == ("healthy", "anomaly")
-    assert model.diagnose(run(90, 52)).new_conditions == ["The temperature of j1 is 90, and training saw 20 to 49."]
+    hot = model.diagnose(run(75, 52, level=64))
+    assert (hot.status, hot.new_conditions) == ("healthy", ["The temperature of j1 is 75, and training saw 20 to 49."])
+    assert model.diagnose(run(120, 53, level=45)).status == "cannot_judge"
+
+
+def test_a_change_that_few_and_varied_recordings_cannot_settle_is_not_healthy():
+    def run(size, seed):
+        return with_tone(robot_frame("healthy", seed=seed), "j2.current", 140, size)
+
+    model = jointdx.train([run(size, seed) for seed, size in enumerate([0, 0, 0.8])])
+    assert model.diagnose(run(0, 10)).status == "healthy"
+    assert model.diagnose(run(4, 11)).status != "healthy"
 
 
 def test_one_long_healthy_log_is_enough():

@@ -67,7 +67,7 @@ def test_angles_in_degrees_give_the_same_orders(training, model):
     ("word", "change"),
     [
         ("load", {"payload_kg": 12}),
-        ("speed", {"rig": replace(RIG, task=replace(RIG.task, speed_deg_s=(25, 35)))}),
+        ("speed", {"rig": replace(RIG, task=replace(RIG.task, speed_deg_s=(30, 40)))}),
         ("travel", {"rig": replace(RIG, task=replace(RIG.task, travel_deg=(120, 140)))}),
     ],
 )
@@ -81,3 +81,20 @@ def test_a_saved_model_answers_as_it_did_in_memory(model, tmp_path):
     [faulty] = recordings(1, {"j2:sun_pitting": 0.9})
     model.save(tmp_path / "m.jdx")
     assert jointdx.load_model(tmp_path / "m.jdx").diagnose(faulty) == model.diagnose(faulty)
+
+
+@pytest.mark.parametrize(("channel", "value"), [("j6.temperature", -273), ("j6.position", 0)])
+def test_what_is_odd_at_one_joint_does_not_blind_the_others(model, channel, value):
+    healthy, faulty = (recordings(1, faults)[0] for faults in (None, {"j3:planet_crack": 0.9}))
+    found, cracked = (model.diagnose(each | {channel: np.full(RIG.samples, value)}) for each in (healthy, faulty))
+    assert found.status != "healthy"
+    assert "j6" in found.reason
+    assert "j3" in cracked.abnormal_joints
+
+
+def test_a_joint_with_only_an_angle_is_not_vouched_for(training, caplog):
+    lean = [{name: x for name, x in each.items() if name[:2] == "j1" or name == "j2.position"} for each in training]
+    found = jointdx.train(lean[1:], sample_rate=RIG.sample_rate).diagnose(lean[0], sample_rate=RIG.sample_rate)
+    assert list(found.joints) == ["j1"]
+    assert "of j2, so wear there may not show" in found.warnings[0]
+    assert found.warnings[0] in caplog.text

@@ -10,8 +10,7 @@ from jointdx.model.health.layout import Layout
 
 FALSE_ALARM_SHARE = 0.01
 RUN = 5
-"""A distance is the median of this many windows in a row, so a knock is no fault, and a long recording no likelier to
-raise a false alarm."""
+"""A distance is the median of this many windows in a row, so that a knock is no fault."""
 # What is assumed of the logarithm of a distance before any group is seen, and how many groups that is worth.
 _PRIOR_SPREAD, _PRIOR_GROUPS = 0.2, 4
 _LEAST_GROUPS_TO_TRIM = 10

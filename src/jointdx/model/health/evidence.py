@@ -138,5 +138,11 @@ def _condition_sentence(joint: str, view: View, value: float, low: float, high: 
     return f"{name} is {math.exp(value - nearest):.2g} times the {word} in training."
 
 
+def unwatched_sentence(joints: list[str]) -> str:
+    return (
+        f"The model has no current, torque, vibration or set-point of {', '.join(joints)}, so wear there may not show."
+    )
+
+
 def _rounded(value: float) -> float:
     return float(f"{value:.4g}")

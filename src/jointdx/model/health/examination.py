@@ -1,6 +1,7 @@
 """One recording's windows on their way to each joint's distance."""
 
 from collections import deque
+from collections.abc import Iterable
 from statistics import median
 from typing import NamedTuple
 
@@ -10,11 +11,15 @@ from jointdx.arrays import FloatArray
 from jointdx.diagnosis import Evidence, Span, Spectrum
 from jointdx.model.health.baseline import Baseline
 from jointdx.model.health.distance import RUN
-from jointdx.model.health.evidence import condition_sentences, joint_evidence
-from jointdx.model.health.expectation import deviations
+from jointdx.model.health.evidence import condition_sentences, joint_evidence, unwatched_sentence
+from jointdx.model.health.expectation import Offset, Residuals, deviations
 from jointdx.model.health.health import Health, Reading
 
 _NEW_CONDITIONS = "Under conditions this new, only a large change shows. Train with healthy recordings of them too."
+_LONG_RUN, _LONG_FROM_WINDOWS = 9, 100
+_STILL_FAULTY = 0.6
+# With enough training data the limit is about twice the usual distance, and this is never reached below it.
+_DOUBTFUL_TIMES_USUAL = 3.5
 
 
 class Findings(NamedTuple):
@@ -25,6 +30,8 @@ class Findings(NamedTuple):
     spans: list[Span]
     """When a joint's distance was above 1."""
     warnings: list[str]
+    doubt: str | None
+    """Why distances under 1 would not show health."""
 
 
 class _Window(NamedTuple):
@@ -33,19 +40,27 @@ class _Window(NamedTuple):
     spreads: FloatArray | None = None
 
 
+def _run_length(windows: int) -> int:
+    """Among thousands of windows, a short run would pass the limit by chance."""
+    return RUN if windows <= _LONG_FROM_WINDOWS else _LONG_RUN
+
+
 class _Peak:
     """The run of windows with the highest median."""
 
     def __init__(self) -> None:
-        self._run: deque[_Window] = deque(maxlen=RUN)
+        self._run: deque[_Window] = deque(maxlen=_LONG_RUN)
+        self._count = 0
         self.windows: list[_Window] = []
         self.distance = 0.0
 
     def add(self, window: _Window) -> float:
         self._run.append(window)
-        latest = median(window.distance for window in self._run)
+        self._count += 1
+        run = list(self._run)[-_run_length(self._count) :]
+        latest = median(window.distance for window in run)
         if len(self.windows) < RUN or latest > self.distance:
-            self.windows, self.distance = list(self._run), latest
+            self.windows, self.distance = run, latest
         return latest
 
 
@@ -56,9 +71,10 @@ class Examination:
         self._novelties = {joint: _Peak() for joint in (health.examples.joints if health.examples else ())}
         self._windows = 0
         self._residuals: dict[str, FloatArray | float] = dict.fromkeys(health.joints, 0.0)
+        self._blind = dict.fromkeys(health.joints, 0)
         self._new: dict[str, tuple[FloatArray, FloatArray]] = {}
         """By joint and condition: how many windows lay outside training, and the sum of their values."""
-        self._recent: deque[tuple[float, float, bool]] = deque(maxlen=RUN)
+        self._recent: deque[tuple[float, float, bool]] = deque(maxlen=_LONG_RUN)
         self._spans: list[Span] = []
 
     def add(self, reading: Reading) -> None:
@@ -66,17 +82,14 @@ class Examination:
         worst, lasting = np.zeros(count), np.zeros(count)
         distances = {}
         for joint, residuals in reading.residuals.items():
-            expected, layout = self._health.joints[joint], gauge.layouts[joint]
-            changes, spreads = expected.standardise(residuals, layout, self._baseline.offset(joint), reading.share)
-            own = distances[joint] = (
-                expected.ruler.distances(deviations(changes, spreads, layout), layout) / self._health.limit
-            )
+            own, changes, spreads = self._judged(joint, residuals, reading.share)
+            distances[joint] = own
             medians = [
                 self._peaks[joint].add(_Window(*row)) for row in zip(own.tolist(), changes, spreads, strict=True)
             ]
             worst, lasting = np.maximum(worst, own), np.maximum(lasting, medians)
-            if not self._baseline.is_trained:
-                self._residuals[joint] += residuals.values.sum(0)
+            self._residuals[joint] += residuals.values.sum(0)
+            self._blind[joint] += int(residuals.is_blind.sum())
             if (outside := residuals.is_new).any():
                 windows, total = self._new.get(joint, (0, 0))
                 self._new[joint] = windows + outside.sum(0), total + (outside * residuals.conditions).sum(0)
@@ -91,9 +104,9 @@ class Examination:
         window_s = reading.share * gauge.window / gauge.sample_rate
         for start_s, distance, held in zip(reading.starts_s.tolist(), worst, lasting, strict=True):
             self._recent.append((start_s, start_s + window_s, bool(distance > 1)))
-            if held > 1 and len(self._recent) == RUN:
-                self._spans = _with_span(self._spans, self._recent)
-        self._windows += count
+            self._windows += 1
+            if held > 1 and self._windows >= RUN:
+                self._spans = _with_span(self._spans, list(self._recent)[-_run_length(self._windows) :])
 
     def findings(self) -> Findings:
         joints = {joint: peak.distance for joint, peak in self._peaks.items()}
@@ -107,7 +120,9 @@ class Examination:
             spans = _with_span([], self._recent)
         novelties = {joint: peak.distance for joint, peak in self._novelties.items()}
         warnings = self._baseline.warnings + [_NEW_CONDITIONS] * bool(sentences)
-        return Findings(joints, novelties, sentences, spans, warnings)
+        if unwatched := self._health.unwatched:
+            warnings.append(unwatched_sentence(unwatched))
+        return Findings(joints, novelties, sentences, spans, warnings, self._doubt(joints, sentences))
 
     def evidence(self, joint: str) -> tuple[list[Evidence], Spectrum | None]:
         """From the windows in which the joint was at its worst."""
@@ -116,11 +131,42 @@ class Examination:
 
     def teach_baseline(self, *, at_s: float) -> None:
         for joint, peak in self._peaks.items():
-            if self._windows and peak.distance <= 1 and not self._baseline.is_trained:
-                self._baseline.learn(joint, np.asarray(self._residuals[joint]) / self._windows, at_s=at_s)
+            self._baseline.learn(
+                joint, np.asarray(self._residuals[joint]) / self._windows, abnormal=peak.distance > 1, at_s=at_s
+            )
+
+    def _judged(self, joint: str, residuals: Residuals, share: float) -> tuple[FloatArray, FloatArray, FloatArray]:
+        """Each window's distance, changes and spreads. A joint that a repair left as it was keeps its old baseline."""
+        expected, layout = self._health.joints[joint], self._health.gauge.layouts[joint]
+
+        def beside(offset: Offset) -> tuple[FloatArray, FloatArray, FloatArray]:
+            changes, spreads = expected.standardise(residuals, layout, offset, share)
+            return (
+                expected.ruler.distances(deviations(changes, spreads, layout), layout) / self._health.limit,
+                changes,
+                spreads,
+            )
+
+        if before := self._baseline.before_repair(joint):
+            as_faulty, as_sound = map(beside, before)
+            if np.median(as_faulty[0]) < max(1.0, _STILL_FAULTY * float(np.median(as_sound[0]))):
+                return as_sound
+        return beside(self._baseline.offset(joint))
+
+    def _doubt(self, joints: dict[str, float], sentences: list[str]) -> str | None:
+        if blind := [joint for joint, windows in self._blind.items() if 2 * windows >= self._windows]:
+            why = f"{', '.join(blind)} worked so far outside training that no fault would show."
+            return " ".join([why, *sentences, "Check those signals, or train with healthy recordings of this work."])
+        oddest = max(joints, key=joints.__getitem__, default=None)
+        if oddest and joints[oddest] > _DOUBTFUL_TIMES_USUAL * self._health.usual:
+            return (
+                f"{oddest} is far from its usual behaviour, and the healthy training recordings were too few or too "
+                "varied to say whether that is normal. Check the joint, or train with more."
+            )
+        return None
 
 
-def _with_span(spans: list[Span], recent: deque[tuple[float, float, bool]]) -> list[Span]:
+def _with_span(spans: list[Span], recent: Iterable[tuple[float, float, bool]]) -> list[Span]:
     """Extend the last span, or begin one, over the abnormal ones among the recent windows."""
     abnormal = [(round(start_s, 3), round(stop_s, 3)) for start_s, stop_s, is_abnormal in recent if is_abnormal]
     start_s, stop_s = abnormal[0][0], abnormal[-1][1]

@@ -33,6 +33,8 @@ _SPREADS_PER_EXCESS: dict[str, tuple[float, dict[str, float]]] = {
     "temperature": (0.1, {"friction": 0.15, "level": 0.15, "error": 0.3, "spread": 0.3}),
 }
 _NOTABLE_EXCESS = 0.1
+# A load or speed 2.7 times beyond what is known, or 30 °C. A load that is inferred loosens too little to blind.
+_BLINDING_EXCESS = np.array([1.0, np.inf, 1.0])
 
 
 class Residuals(NamedTuple):
@@ -43,9 +45,14 @@ class Residuals(NamedTuple):
     is_new: BoolArray
     """Per condition."""
     newness: FloatArray
-    """Of the robot's newest condition: 0 within what training saw, and 1 well outside it."""
+    """Of the newest condition: 0 within what training saw, and 1 well outside it."""
     excess: FloatArray
-    """(windows, causes): how far the robot's farthest condition of each cause lies outside."""
+    """(windows, causes): how far the farthest condition of each cause lies outside."""
+
+    @property
+    def is_blind(self) -> BoolArray:
+        """Per window: the spreads are now so wide that no fault would show."""
+        return np.asarray((self.excess > _BLINDING_EXCESS).any(-1))
 
     def rows(self, rows: slice) -> "Residuals":
         return Residuals._make(part[rows] for part in self)
@@ -90,27 +97,44 @@ class Expectation:
 
 
 def residuals_of(joints: Mapping[str, Expectation], measured: Mapping[str, Measured]) -> dict[str, Residuals]:
-    """A payload that shows in one joint's load bears on them all, so what is new for one is new for each."""
-    if not joints:
-        return {}
+    """A payload that shows in some joints' loads bears on them all, so what is new for two is new for each.
+
+    What one alone shows may be a parked joint or a broken sensor, and must not blind the others.
+    """
     conditions = {joint: expected.conditions.of(measured[joint].conditions) for joint, expected in joints.items()}
-    outside = {joint: expected.conditions.outside(conditions[joint]) for joint, expected in joints.items()}
-    newness, excess = (np.concatenate(parts, axis=1) for parts in zip(*outside.values(), strict=True))
-    kinds = [kind for expected in joints.values() for kind in expected.conditions.kinds]
-    causes = np.array([kind if kind in _SPREADS_PER_EXCESS else "work" for kind in kinds], str)
-    farthest = np.stack([excess[:, causes == cause].max(-1, initial=0) for cause in _SPREADS_PER_EXCESS], axis=-1)
+    is_new, newness, excess = {}, {}, {}
+    for joint, expected in joints.items():
+        each_newness, each_excess = expected.conditions.outside(conditions[joint])
+        causes = np.array([kind if kind in _SPREADS_PER_EXCESS else "work" for kind in expected.conditions.kinds], str)
+        is_new[joint] = (each_newness > 0.5) | (each_excess > _NOTABLE_EXCESS)
+        newness[joint] = each_newness.max(-1, initial=0)
+        excess[joint] = np.stack(
+            [each_excess[:, causes == cause].max(-1, initial=0) for cause in _SPREADS_PER_EXCESS], -1
+        )
+    shared_newness, shared_excess = (
+        np.sort([*own.values()], axis=0)[-2:][0] if own else 0 for own in (newness, excess)
+    )
     return {
         joint: Residuals(
             measured[joint].indicators
             - expected.mean
             - expected.conditions.terms(conditions[joint]) @ expected.weights,
             conditions[joint],
-            (outside[joint][0] > 0.5) | (outside[joint][1] > _NOTABLE_EXCESS),
-            newness.max(-1, initial=0),
-            farthest,
+            is_new[joint],
+            np.maximum(newness[joint], shared_newness),
+            np.maximum(excess[joint], shared_excess),
         )
         for joint, expected in joints.items()
     }
+
+
+def odd_robots(expected: Expectation, layout: Layout) -> FloatArray:
+    """Each robot's distance, as if the others alone had been in training."""
+    offsets, count = expected.robot_offsets, len(expected.robot_offsets)
+    changes = offsets * count / (count - 1)
+    others = count * expected.robot_variance - offsets * changes
+    spreads = np.sqrt(expected.variance + np.maximum(others, 0) / (count - 1))
+    return expected.ruler.distances(deviations(_evened_lines(changes, layout), spreads, layout), layout)
 
 
 def deviations(changes: FloatArray, spreads: FloatArray | float, layout: Layout) -> FloatArray:

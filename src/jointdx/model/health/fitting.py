@@ -13,7 +13,7 @@ from jointdx.labels import HEALTHY
 from jointdx.methods.tiles import spread_evenly, tile
 from jointdx.model.health.distance import FALSE_ALARM_SHARE, RUN, Limit
 from jointdx.model.health.examples import fit_examples
-from jointdx.model.health.expectation import Expectation, Offset, deviations, fit_expectation, residuals_of
+from jointdx.model.health.expectation import Expectation, Offset, deviations, fit_expectation, odd_robots, residuals_of
 from jointdx.model.health.gauge import Gauge, Measured
 from jointdx.model.health.gauging import choose_gauge
 from jointdx.model.health.health import Health
@@ -28,6 +28,7 @@ _MAX_EXAMPLES, _MAX_EXAMPLE_VALUES, _LEAST_EXAMPLES_PER_LABEL = 1000, 1_000_000,
 _ASIDE_SHARE = 0.2
 _WRONGLY_ASIDE = 0.03
 """How many recordings of a wholly healthy data set would stand out, if the tail of their distances were normal."""
+_LEAST_ROBOTS_TO_COMPARE = 3
 _ENOUGH_ALLOWANCE = 0.05
 _MANY_GROUPS = 10_000
 
@@ -43,6 +44,8 @@ class Grounds:
     """How many more would bring the allowance under 5%."""
     set_aside: list[str]
     """A sentence for each healthy recording that stands out."""
+    odd_robots: list[str]
+    """A sentence for each robot whose baseline is unlike the others'."""
 
 
 class HealthFit(NamedTuple):
@@ -103,7 +106,7 @@ def fit_health(
             "Check whether that robot was healthy."
             for number, joint in aside.items()
         ]
-        grounds = _grounds(spread, count, reasons)
+        grounds = _grounds(spread, count, reasons, _odd_robots(joints, gauge.layouts, robots, limit))
 
     examples, kept = None, windows.rows(is_example & ~np.isin(windows.recordings, list(aside)))
     if labels.max() > 0:
@@ -111,7 +114,8 @@ def fit_health(
     until: dict[str, float] = {}
     for entry in (entry for entry in healthy if entry.recorded_at):
         until[entry.robot or ""] = max(until.get(entry.robot or "", -np.inf), entry.recorded_s)
-    health = Health(gauge, joints, limit, usual, robots if any(robots) else [], until, examples)
+    counts = {name: len(np.unique(normal.groups[normal.robots == row])) for row, name in enumerate(robots)}
+    health = Health(gauge, joints, limit, usual, counts, until, examples)
     return HealthFit(health, min_samples, grounds, {listed[number] for number in aside})
 
 
@@ -190,9 +194,22 @@ def _without_odd_ones(
     return windows, distances, aside
 
 
-def _grounds(limit: Limit, groups: int, set_aside: list[str]) -> Grounds:
+def _odd_robots(
+    joints: Mapping[str, Expectation], layouts: Mapping[str, Layout], robots: list[str], limit: float
+) -> list[str]:
+    """They keep their baseline, since other tooling would explain it as well as a fault."""
+    return [
+        f"{robots[row] or 'The unnamed robot'} differs from the other robots at {joint} throughout, and that is now "
+        "its baseline. Check whether it was healthy."
+        for joint, expected in joints.items()
+        if len(robots) >= _LEAST_ROBOTS_TO_COMPARE
+        for row in np.flatnonzero(odd_robots(expected, layouts[joint]) > limit).tolist()
+    ]
+
+
+def _grounds(limit: Limit, groups: int, set_aside: list[str], odd: list[str]) -> Grounds:
     def allowance(count: int) -> float:
         return limit.given(count) / limit.given(_MANY_GROUPS) - 1
 
     enough = next(count for count in range(groups, groups + _MANY_GROUPS) if allowance(count) < _ENOUGH_ALLOWANCE)
-    return Grounds(groups, round(max(allowance(groups), 0), 3), enough - groups, set_aside)
+    return Grounds(groups, round(max(allowance(groups), 0), 3), enough - groups, set_aside, odd)

@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from jointdx.arrays import BoolArray, FloatArray
+from jointdx.channels import is_context, joint_of
 from jointdx.methods.tiles import tile
 from jointdx.model.health.conditions import Conditions
 from jointdx.model.health.distance import Ruler
@@ -16,6 +18,8 @@ from jointdx.model.health.examples import Examples, JointExamples
 from jointdx.model.health.expectation import Expectation, Residuals, residuals_of
 from jointdx.model.health.gauge import Gauge
 from jointdx.recording import Stretch
+
+SETTLED_GROUPS = 3
 
 
 class Reading(NamedTuple):
@@ -41,11 +45,22 @@ class Health:
     """The distance that stands for 1."""
     usual: float
     """The median of a healthy joint's distance, as a share of the limit."""
-    robots: list[str]
-    """Those that have a baseline of their own. Empty if training named none."""
+    robots: dict[str, int]
+    """Each robot's healthy groups, in the order of the offsets. A recording that names none has an empty name."""
     trained_until_s: dict[str, float]
     """Per robot, or under an empty name, when its last healthy training recording was made."""
     examples: Examples | None
+
+    @property
+    def baselines(self) -> list[str]:
+        """The robots that training saw well enough to give them a baseline. Beside others, that takes a few groups."""
+        return [robot for robot, groups in self.robots.items() if groups >= SETTLED_GROUPS or len(self.robots) == 1]
+
+    @cached_property
+    def unwatched(self) -> list[str]:
+        """The joints of which only the motion or the temperature is logged."""
+        sensed = {joint_of(channel) for channel in self.gauge.channels if not is_context(channel)}
+        return sorted(set(map(joint_of, self.gauge.channels)) - sensed)
 
     def read(self, stretches: Sequence[Stretch]) -> list[Reading]:
         gauge = self.gauge
@@ -54,7 +69,8 @@ class Health:
         residuals = residuals_of(self.joints, measured)
         novelty = self.examples.novelty(measured, gauge.layouts) if self.examples else None
         uncovered = np.zeros(len(tiles.owners), bool)
-        if self.examples and residuals and len(new := np.flatnonzero(next(iter(residuals.values())).newness)):
+        new = np.flatnonzero(np.any([own.newness for own in residuals.values()], axis=0))
+        if self.examples and len(new):
             uncovered[new] = ~self.examples.cover({joint: own.rows(new) for joint, own in measured.items()})
         edges = np.searchsorted(tiles.owners, np.arange(len(stretches) + 1))
         return [
