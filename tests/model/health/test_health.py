@@ -130,7 +130,7 @@ def test_warmth_that_explains_a_level_is_no_fault():
     assert (warm.status, dragging.status) == ("healthy", "anomaly")
     hot = model.diagnose(run(75, 52, level=64))
     assert (hot.status, hot.new_conditions) == ("healthy", ["The temperature of j1 is 75, and training saw 20 to 49."])
-    assert model.diagnose(run(120, 53, level=45)).status == "cannot_judge"
+    assert model.diagnose(run(120, 53, level=64)).status == "cannot_judge"
 
 
 def test_a_change_that_few_and_varied_recordings_cannot_settle_is_not_healthy():
