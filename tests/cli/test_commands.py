@@ -94,7 +94,7 @@ def test_evaluate_prints_its_figures_and_keeps_them(folder, run):
 
 
 @pytest.mark.parametrize(
-    "command", ["train", "diagnose", "evaluate", "add-fault", "reproduce", "simulate", "frequencies", "demo"]
+    "command", ["train", "export", "diagnose", "evaluate", "add-fault", "reproduce", "simulate", "frequencies", "demo"]
 )
 def test_help_has_an_example(tmp_path, run, command):
     assert f"Example: jointdx {command}" in run(tmp_path, f"{command} --help").stdout
@@ -106,7 +106,7 @@ def test_help_has_an_example(tmp_path, run, command):
         (["--help"], {"numpy"}),
         (
             ["diagnose", "m.jdx", "today.csv", "[red]today.parquet"],
-            {"sklearn", "scipy", "torch", "pandas", "matplotlib"},
+            {"sklearn", "scipy", "torch", "pandas", "matplotlib", "joblib", "distributed"},
         ),
     ],
 )

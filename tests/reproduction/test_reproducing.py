@@ -71,8 +71,8 @@ def test_a_full_run_gives_its_time_first_and_goes_on_after_an_interruption(tmp_p
         if len(finished) == 3:
             finished.append("interrupted")
             raise KeyboardInterrupt
-        run(*arguments)
         finished.append("run")
+        return run(*arguments)
 
     monkeypatch.setattr(jobs, "_run_and_keep", interrupted_once)
     caplog.set_level(logging.WARNING)

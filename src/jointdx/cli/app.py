@@ -1,6 +1,7 @@
 """The program. Each command imports the library when it runs, so that --help stays quick."""
 
 import io
+import logging
 import sys
 
 import typer
@@ -28,6 +29,8 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A label or a name may hold letters that the locale lacks. Standard error escapes them already.
         sys.stdout.reconfigure(errors="backslashreplace")
+    # Dask logs tracebacks when its scheduler goes away, which ends in a sentence of ours.
+    logging.getLogger("distributed.client").disabled = True
     try:
         app(prog_name="jointdx")
     except InputError as error:

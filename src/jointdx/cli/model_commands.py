@@ -8,7 +8,18 @@ from typer import Argument, Option
 
 import jointdx
 from jointdx.cli import tables
-from jointdx.cli.options import Data, Device, Json, RobotFile, SampleRate, Seed, Set, parse_counts, parse_settings
+from jointdx.cli.options import (
+    Cluster,
+    Data,
+    Device,
+    Json,
+    RobotFile,
+    SampleRate,
+    Seed,
+    Set,
+    parse_counts,
+    parse_settings,
+)
 from jointdx.cli.terminal import SOME_UNREAD, WRONG_INPUT, reporting, say
 from jointdx.errors import InputError
 from jointdx.files import scratch_folder
@@ -71,6 +82,7 @@ def diagnose(
     csv: Annotated[Path | None, Option(metavar="FILE.csv", help="Write a row for each recording.")] = None,
     sample_rate: SampleRate = None,
     robot: RobotFile = None,
+    cluster: Cluster = None,
     as_json: Json = False,
 ) -> None:
     """Say which joint is abnormal, and with which fault, for each recording.
@@ -89,7 +101,7 @@ def diagnose(
     if csv:
         check_csv_destination(csv, paths)
     with reporting():
-        diagnoses = jointdx.diagnose(model, paths, sample_rate=sample_rate, robot=robot, events=events)
+        diagnoses = jointdx.diagnose(model, paths, sample_rate=sample_rate, robot=robot, events=events, cluster=cluster)
         unread = [diagnosis for diagnosis in diagnoses if not diagnosis.readable]
         any_read, ranked, written = len(unread) < len(diagnoses), standings(diagnoses, events), []
         # A mistyped path must not cost the last good report.
@@ -161,6 +173,7 @@ def evaluate(
     robot: RobotFile = None,
     seed: Seed = 0,
     device: Device = "cpu",
+    cluster: Cluster = None,
     as_json: Json = False,
 ) -> None:
     """Compare methods on recordings that they didn't train on, or backtest a fleet's past.
@@ -184,7 +197,13 @@ def evaluate(
     with reporting():
         if events:
             result = jointdx.backtest(
-                data, events, train_share=train_share, train_days=train_days, sample_rate=sample_rate, robot=robot
+                data,
+                events,
+                train_share=train_share,
+                train_days=train_days,
+                sample_rate=sample_rate,
+                robot=robot,
+                cluster=cluster,
             )
         else:
             result = jointdx.evaluate(
@@ -198,6 +217,7 @@ def evaluate(
                 robot=robot,
                 seed=seed,
                 device=device,
+                cluster=cluster,
             )
     if as_json:
         tables.print_json(result.to_dict())

@@ -7,6 +7,9 @@ from typer import Argument, Option
 
 from jointdx.errors import InputError
 
+Cluster = Annotated[
+    str | None, Option(metavar="ADDRESS", help="Run on the workers of this Dask scheduler, such as tcp://HOST:8786.")
+]
 Data = Annotated[
     Path,
     Argument(

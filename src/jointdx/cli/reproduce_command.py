@@ -7,7 +7,7 @@ from typer import Argument, Exit, Option, Typer
 
 import jointdx
 from jointdx.cli import tables
-from jointdx.cli.options import Device, RobotFile, SampleRate, Seed, Set, parse_settings
+from jointdx.cli.options import Cluster, Device, RobotFile, SampleRate, Seed, Set, parse_settings
 from jointdx.cli.terminal import SOME_UNREAD, reporting
 
 app = Typer()
@@ -27,6 +27,7 @@ def reproduce(
     robot: RobotFile = None,
     seed: Seed = 0,
     device: Device = "cpu",
+    cluster: Cluster = None,
 ) -> None:
     """Rerun a paper's experiment, and write its tables and figures beside the published ones."""
     with reporting():
@@ -43,6 +44,7 @@ def reproduce(
             robot=robot,
             seed=seed,
             device=device,
+            cluster=cluster,
         )
     _, header, rows = result.tables[0]
     tables.print_table(header, [[*map(_cell, row)] for row in rows], numbers=header[1:])

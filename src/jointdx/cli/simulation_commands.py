@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Option, Typer
 
 from jointdx.cli import tables
-from jointdx.cli.options import LOOPBACK, PORT, Json, Port, RobotFile, Seed
+from jointdx.cli.options import LOOPBACK, PORT, Cluster, Json, Port, RobotFile, Seed
 from jointdx.cli.terminal import reporting, say
 from jointdx.errors import InputError
 
@@ -57,12 +57,13 @@ def simulate(
     per_label: Annotated[int | None, Option(metavar="N", help="Recordings per label; for wear, per robot.")] = None,
     severity: Annotated[float | None, Option(metavar="0..1", help="Of every fault, if not the preset's own.")] = None,
     seed: Seed = 0,
+    cluster: Cluster = None,
 ) -> None:
     """Make a simulated data set."""
     from jointdx import simulation
 
     with reporting():
-        manifest = simulation.simulate(preset, out, per_label=per_label, severity=severity, seed=seed)
+        manifest = simulation.simulate(preset, out, per_label=per_label, severity=severity, seed=seed, cluster=cluster)
     tables.print_lines(f"Wrote the simulated {preset} data set: {manifest}")
 
 

@@ -4,9 +4,11 @@ import math
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from pathlib import Path
 from typing import Any
 
 from jointdx.errors import InputError
+from jointdx.io.formats import is_path
 from jointdx.io.stream import Stream, open_stream
 from jointdx.recording import Block
 from jointdx.robot import Robot
@@ -31,6 +33,11 @@ class Entry:
     """In lower case."""
     recorded_at: datetime | None = None
     """When the file begins."""
+
+    @property
+    def path(self) -> Path | None:
+        """None for a recording in memory."""
+        return Path(self.source) if is_path(self.source) else None
 
     @property
     def recorded_s(self) -> float:
@@ -59,6 +66,10 @@ class Entry:
             yield Block(values[:, inside], time_s[inside])
             if (nudged >= self.stop_s).any():
                 return
+
+
+def paths_of(entries: Sequence[Entry]) -> Iterator[Path]:
+    return (path for entry in entries if (path := entry.path))
 
 
 def require_times(entries: Sequence[Entry]) -> None:

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
+from jointdx.cluster import require_cluster
 from jointdx.data.dataset import Dataset, list_entries, robot_file_beside
 from jointdx.data.entry import Entry, require_times
 from jointdx.data.events import Event, events_of, read_events
@@ -93,13 +94,16 @@ def backtest(
     train_days: float | None = None,
     sample_rate: float | None = None,
     robot: RobotLike = None,
+    cluster: str | None = None,
 ) -> Backtest:
     """Days of warning before each failure in the ``events`` file, and false alarms per robot-month.
 
     ``data`` is a manifest with ``recorded_at``. Training takes the first ``train_share`` of each robot's history, by
-    default a quarter, or else its first ``train_days``, and never goes past its first failure.
+    default a quarter, or else its first ``train_days``, and never goes past its first failure. The robots are then
+    followed on the Dask ``cluster``, if there is one.
     """
     _check_lengths(train_share, train_days)
+    require_cluster(cluster)
     name = str(data) if is_path(data) else "The data"
     entries = list_entries(data, sample_rate=sample_rate)
     require_times(entries)
@@ -117,7 +121,7 @@ def backtest(
     dataset = Dataset(f"{name}, in its early part,", training, as_robot(robot or robot_file_beside(data)))
     model = fit_model(dataset, DEFAULT_METHOD, {})
     unlabelled = [replace(entry, label=None) for entry in later]
-    diagnoses = diagnose_entries(model.card, model.fitted, unlabelled, listed)
+    diagnoses = diagnose_entries(model.card, model.fitted, unlabelled, listed, cluster=cluster)
     skipped = model.card.skipped + [str(diagnosis.reason) for diagnosis in diagnoses if not diagnosis.readable]
     for reason in skipped:
         log.warning("Left out: %s", reason)

@@ -4,13 +4,16 @@ import logging
 import time
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import combinations, product
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from jointdx.cluster import require_cluster
 from jointdx.data.dataset import Dataset, load_dataset
-from jointdx.data.entry import Entry
+from jointdx.data.entry import Entry, paths_of
+from jointdx.diagnosis import Diagnosis
 from jointdx.errors import InputError
 from jointdx.evaluation import metrics
 from jointdx.evaluation.results import Difference, Evaluation, FalseAlarms, Score, Trial
@@ -23,12 +26,13 @@ from jointdx.evaluation.splits import (
 )
 from jointdx.labels import HEALTHY
 from jointdx.methods.interface import Settings
-from jointdx.methods.registry import DEFAULT_METHOD, settings_of_each
+from jointdx.methods.registry import DEFAULT_METHOD, own_files, settings_of_each
 from jointdx.model.diagnosing import diagnose_entries
 from jointdx.model.file import pack
 from jointdx.model.training import dataset_labels, fit_model
+from jointdx.parallel import parallel_map
 from jointdx.progress import track
-from jointdx.robot import RobotLike
+from jointdx.robot import Robot, RobotLike
 
 log = logging.getLogger(__name__)
 
@@ -48,12 +52,13 @@ def evaluate(
     seed: int = 0,
     device: str = "cpu",
     per_label: int | Sequence[int] | None = None,
+    cluster: str | None = None,
 ) -> Evaluation:
     """Cross-validate by group, or by each value of the manifest's ``hold_out`` column.
 
     ``data`` is as for :func:`jointdx.train`. ``per_label`` lists training sizes, for a learning curve.
     Each of the ``settings`` goes to the methods that have it. Healthy recordings alone give ``false_alarms``,
-    and no scores.
+    and no scores. On a Dask ``cluster``, the methods and folds run side by side.
     """
     names = [methods] if isinstance(methods, str) else list(methods or [DEFAULT_METHOD])
     chosen = settings_of_each(names, settings, seed=seed, device=device)
@@ -61,6 +66,7 @@ def evaluate(
     if repeats < 1 or any(count < 1 for count in counts):
         raise InputError("--repeats and --per-label count from 1. Give whole numbers above zero.")
     sizes: list[int | None] = counts or [None]
+    require_cluster(cluster)
     dataset = load_dataset(data, labels=labels, groups=groups, sample_rate=sample_rate, channels=channels, robot=robot)
     dataset_labels(dataset)
     extents_s, skipped = _readable(dataset)
@@ -77,10 +83,14 @@ def evaluate(
             splits += splits_by_group(dataset.entries, extents_s, repeat=repeat, seed=seed + repeat)
         else:
             splits += splits_by_column(dataset.entries, hold_out, repeat=repeat)
-    trials = [
-        _run(dataset, method, chosen[method], size, split)
-        for size, split, method in track(list(product(sizes, splits, chosen)), "Evaluating")
-    ]
+    plans = [_plan(method, chosen[method], size, split) for size, split, method in product(sizes, splits, chosen)]
+    paths = [*paths_of(dataset.entries), *own_files(chosen)]
+    # Here one at a time: each fit uses every core, and its time is among the results.
+    with parallel_map(partial(_run, dataset.robot), plans, jobs=1, cluster=cluster, paths=paths) as outcomes:
+        trials = [
+            Trial(plan.method, plan.per_label, plan.split, *outcome)
+            for plan, outcome in zip(track(plans, "Evaluating"), outcomes, strict=True)
+        ]
     runs = {(m, size): [t for t in trials if (t.method, t.per_label) == (m, size)] for size in sizes for m in chosen}
     return Evaluation(
         labels=known,
@@ -117,18 +127,30 @@ def _readable(dataset: Dataset) -> tuple[dict[Entry, tuple[float, float]], list[
     return extents_s, skipped
 
 
-def _run(dataset: Dataset, method: str, settings: Settings, per_label: int | None, split: Split) -> Trial:
+class _Plan(NamedTuple):
+    method: str
+    settings: Settings
+    per_label: int | None
+    split: Split
+
+
+def _plan(method: str, settings: Settings, per_label: int | None, split: Split) -> _Plan:
     seed = (settings["seed"] + split.repeat - 1) % 2**32
     if per_label:
         split = with_few_per_label(split, per_label, seed=seed)
+    return _Plan(method, {**settings, "seed": seed}, per_label, split)
+
+
+def _run(robot: Robot, plan: _Plan) -> tuple[list[Diagnosis], float, float, int]:
+    """The test side's diagnoses, the seconds to fit and to predict, and the model's size in bytes."""
     began = time.perf_counter()
-    training = replace(dataset, name=f"The training side of fold {split.fold}", entries=split.train)
-    model = fit_model(training, method, {**settings, "seed": seed})
+    training = Dataset(f"The training side of fold {plan.split.fold}", plan.split.train, robot)
+    model = fit_model(training, plan.method, plan.settings)
     fitted = time.perf_counter()
-    diagnoses = diagnose_entries(model.card, model.fitted, split.test)
+    diagnoses = diagnose_entries(model.card, model.fitted, plan.split.test)
     predict_s = time.perf_counter() - fitted
     size = len(pack(model.card, model.fitted)) if model.fitted.live is None else 0
-    return Trial(method, per_label, split, diagnoses, fitted - began, predict_s, size)
+    return diagnoses, fitted - began, predict_s, size
 
 
 def _answers(trials: list[Trial]) -> tuple[list[str], list[str | None], list[str]]:

@@ -7,7 +7,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from jointdx.errors import InputError
+from jointdx.errors import InputError, missing_extra
 from jointdx.io.limits import TooLargeError
 from jointdx.io.memory import open_in_memory
 from jointdx.io.table import Table
@@ -52,8 +52,7 @@ def open_tables(source: Any, *, channels: Sequence[str] | None = None) -> list[T
     try:
         reader = import_module(f"jointdx.io.{module}")
     except ModuleNotFoundError as error:
-        install = f"pip install 'jointdx[{_READERS[module][0]}]'"
-        raise InputError(f"{path} needs {error.name}, which isn't installed. Run {install}.") from error
+        raise missing_extra(path, error, extra=_READERS[module][0]) from error
     return reader.open_tables(path)
 
 

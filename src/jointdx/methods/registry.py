@@ -1,7 +1,9 @@
 """The methods by name. Each is imported only when it is used."""
 
 import math
+from collections.abc import Iterable
 from importlib import import_module
+from pathlib import Path
 from typing import Any, cast
 
 from jointdx.errors import InputError
@@ -36,6 +38,11 @@ METHODS: dict[str, tuple[str, Settings]] = {
 
 def is_users_own(name: str) -> bool:
     return ".py:" in name
+
+
+def own_files(names: Iterable[str]) -> list[Path]:
+    """Where the user's own methods among these are."""
+    return [Path(name.rpartition(":")[0]) for name in names if is_users_own(name)]
 
 
 def get_method(name: str) -> Method:

@@ -9,7 +9,7 @@ from itertools import chain
 import numpy as np
 
 from jointdx.channels import joint_of
-from jointdx.data.entry import Entry
+from jointdx.data.entry import Entry, paths_of
 from jointdx.data.events import Event, events_of, warn_of_unknown_joints
 from jointdx.data.problems import recording_problems
 from jointdx.diagnosis import Diagnosis
@@ -21,6 +21,8 @@ from jointdx.model.card import Card
 from jointdx.model.following import Follower, timestamp
 from jointdx.model.health.baseline import Baseline
 from jointdx.model.inspection import Inspection, Scored
+from jointdx.model.parts import independent_parts, jobs_for
+from jointdx.parallel import parallel_map
 from jointdx.progress import track
 from jointdx.recording import Stretch, without_temperatures
 
@@ -31,16 +33,34 @@ _SLOWEST_SHARE = 0.95
 
 
 def diagnose_entries(
-    card: Card, fitted: Fitted, entries: Sequence[Entry], events: Sequence[Event] = ()
+    card: Card, fitted: Fitted, entries: Sequence[Entry], events: Sequence[Event] = (), *, cluster: str | None = None
 ) -> list[Diagnosis]:
     """One bad recording doesn't stop the others: it comes back as ``cannot_judge``.
 
     Those with a time are taken in its order, and each robot's are followed as one history.
     """
+    warn_of_unknown_joints(events, set(map(joint_of, card.ranges.channels)))
+    repairs = [event for event in events_of(events, {entry.robot for entry in entries}) if event.event == "repair"]
+    parts, found = independent_parts(entries), dict[int, Diagnosis]()
+    with parallel_map(
+        partial(_diagnose_part, card, fitted, repairs),
+        ([entries[number] for number in part.numbers] for part in parts),
+        # A user's own classifier may not survive the way to another process.
+        jobs=jobs_for(parts, entries) if fitted.live is None else 1,
+        cluster=cluster,
+        paths=paths_of(entries),
+    ) as results:
+        for part, diagnoses in zip(track(parts, "Diagnosing"), results, strict=True):
+            found |= dict(zip(part.numbers, diagnoses, strict=True))
+    return [found[number] for number in range(len(entries))]
+
+
+def _diagnose_part(
+    card: Card, fitted: Fitted, all_repairs: Sequence[Event], entries: Sequence[Entry]
+) -> list[Diagnosis]:
     batch, found = _Batch(card, fitted), {}
     followers = {robot: Follower(card, robot) for robot in {entry.robot for entry in entries}}
-    warn_of_unknown_joints(events, set(map(joint_of, card.ranges.channels)))
-    repairs = deque(event for event in events_of(events, followers) if event.event == "repair")
+    repairs = deque(repair for repair in all_repairs if (repair.robot or None) in followers)
 
     def conclude(number: int, inspection: Inspection, simulated: bool) -> None:
         entry = entries[number]
@@ -56,7 +76,7 @@ def diagnose_entries(
             refusal, alarms=followers[entries[number].robot].alarms if entries[number].recorded_at else []
         )
 
-    for number, entry in track(sorted(enumerate(entries), key=lambda pair: pair[1].recorded_s), "Diagnosing"):
+    for number, entry in track(sorted(enumerate(entries), key=lambda pair: pair[1].recorded_s), "Recordings"):
         while repairs and repairs[0].at.timestamp() <= entry.recorded_s:
             repair = repairs.popleft()
             batch.then(partial(followers[repair.robot or None].repair, repair.joint, at_s=repair.at.timestamp()))

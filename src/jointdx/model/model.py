@@ -110,15 +110,16 @@ def diagnose(
     channels: Sequence[str] | None = None,
     robot: RobotLike = None,
     events: str | os.PathLike[str] | None = None,
+    cluster: str | None = None,
 ) -> list[Diagnosis]:
     """Judge every recording in a file, folder or manifest, or in a list of those and of recordings in memory.
 
     One that can't be read comes back as ``cannot_judge``. ``robot`` replaces the robot file that the model keeps.
-    Each repair in the ``events`` file starts a baseline again.
+    Each repair in the ``events`` file starts a baseline again. ``cluster`` is a Dask scheduler's address.
     """
     model = model if isinstance(model, Model) else load_model(model)
     card = model.card if robot is None else replace(model.card, robot=as_robot(robot))
     entries = list_entries(data, sample_rate=sample_rate, channels=channels)
     if events is not None:
         require_times(entries)
-    return diagnose_entries(card, model.fitted, entries, [] if events is None else read_events(events))
+    return diagnose_entries(card, model.fitted, entries, [] if events is None else read_events(events), cluster=cluster)

@@ -17,7 +17,7 @@ from jointdx.errors import InputError
 from jointdx.evaluation import metrics
 from jointdx.files import replacing, scratch_folder
 from jointdx.methods.interface import Fitted, Settings
-from jointdx.methods.registry import get_method, is_users_own
+from jointdx.methods.registry import get_method, own_files
 from jointdx.methods.tiles import spread_evenly
 from jointdx.parallel import parallel_map
 from jointdx.progress import track
@@ -78,14 +78,17 @@ def confusion_of(job: Job, fitted: Fitted, samples: Samples) -> list[list[int]]:
     return counts.tolist()
 
 
-def run_jobs(jobs: Sequence[Job], samples: Samples, store: Path) -> Outcomes:
+def run_jobs(jobs: Sequence[Job], samples: Samples, store: Path, *, cluster: str | None = None) -> Outcomes:
     digest = _digest(samples)
     paths = [store / f"{_key(job, digest)}.json" for job in jobs]
-    waiting = [(job, path) for job, path in zip(jobs, paths, strict=True) if not path.exists()]
-    with parallel_map(partial(_run_and_keep, samples), waiting, jobs=processes_for(jobs)) as finished:
-        for _ in zip(track(waiting, "Running"), finished, strict=True):
-            pass
-    return Outcomes([(job, json.loads(path.read_bytes())) for job, path in zip(jobs, paths, strict=True)])
+    kept = {path: path.read_bytes() for path in paths if path.exists()}
+    waiting = [(job, path) for job, path in zip(jobs, paths, strict=True) if path not in kept]
+    shared = [store, samples.signals, *own_files({job.method for job in jobs})]
+    run = partial(_run_and_keep, samples)
+    with parallel_map(run, waiting, jobs=processes_for(jobs), cluster=cluster, paths=shared) as finished:
+        # Not read back, since a network's file system may show another machine's file late.
+        kept |= {path: result for (_, path), result in zip(track(waiting, "Running"), finished, strict=True)}
+    return Outcomes([(job, json.loads(kept[path])) for job, path in zip(jobs, paths, strict=True)])
 
 
 def processes_for(jobs: Sequence[Job]) -> int:
@@ -120,12 +123,13 @@ def _pilot_s(job: Job, samples: Samples) -> float:
     return short_s + step_s * (job.settings["steps"] + len(job.test) / job.settings["batch"] / 3)
 
 
-def _run_and_keep(samples: Samples, job_and_path: tuple[Job, Path]) -> None:
+def _run_and_keep(samples: Samples, job_and_path: tuple[Job, Path]) -> bytes:
     job, path = job_and_path
     with scratch_folder(path.with_suffix("")) as checkpoint:
-        result = _run(samples, replace(job, settings={**job.settings, "checkpoint": checkpoint}))
+        result = json.dumps(_run(samples, replace(job, settings={**job.settings, "checkpoint": checkpoint}))).encode()
         with replacing(path) as file:
-            file.write(json.dumps(result).encode())
+            file.write(result)
+    return result
 
 
 def _run(samples: Samples, job: Job) -> Result:
@@ -145,6 +149,6 @@ def _digest(samples: Samples) -> int:
 
 def _key(job: Job, digest: int) -> str:
     """Changes with the data, the split, the settings or the method's code, so that no stale result is reused."""
-    code = Path(job.method.rpartition(":")[0]).read_text("latin-1") if is_users_own(job.method) else ""
+    code = "".join(file.read_text("latin-1") for file in own_files([job.method]))
     lasting = [digest, job.method, get_method(job.method).VERSION, code, dict(job.settings), job.tags]
     return hashlib.sha256(json.dumps(lasting).encode() + job.train.tobytes() + job.test.tobytes()).hexdigest()[:24]

@@ -9,8 +9,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from joblib import effective_n_jobs
-
+from jointdx.cluster import require_cluster
 from jointdx.data.dataset import load_dataset
 from jointdx.errors import InputError
 from jointdx.files import require_empty
@@ -18,6 +17,7 @@ from jointdx.methods import fisher_sae
 from jointdx.methods.interface import Settings
 from jointdx.methods.md_ca_cnn import source_rows
 from jointdx.methods.registry import get_method, settings_of_each
+from jointdx.parallel import worker_count
 from jointdx.reducers import checked_count
 from jointdx.report.page import Section, Table, write_sections
 from jointdx.reproduction.jobs import Job, estimate_s, processes_for, run_jobs
@@ -55,11 +55,12 @@ def reproduce(
     robot: RobotLike = None,
     seed: int = 0,
     device: str = "cpu",
+    cluster: str | None = None,
 ) -> Reproduction:
     """Write each of the paper's tables as CSV, and its figures as one offline page, beside the published ones.
 
     Without ``data``, the paper's rig is simulated. ``methods`` replaces the paper's list. Finished runs are kept in
-    ``out``, so the same call goes on after an interruption.
+    ``out``, so the same call goes on after an interruption. The workers of a Dask ``cluster`` must see ``out``.
     """
     if paper not in PAPERS:
         raise InputError(f"There is no paper called {paper!r}. Choose from {', '.join(PAPERS)}.")
@@ -73,15 +74,19 @@ def reproduce(
     usual = {key: value for key, value in scale.settings.items() if any(key in get_method(m).DEFAULTS for m in names)}
     scale = replace(scale, settings=usual | dict(settings or {}))
     chosen = settings_of_each(names, scale.settings, seed=seed, device=device)
+    require_cluster(cluster)
     store = Path(out, _STORE, paper)
     if not store.is_dir():
         require_empty(Path(out))
     store.mkdir(parents=True, exist_ok=True)
 
-    with tempfile.TemporaryDirectory() as scratch:
+    # A cluster's workers map the samples, and can't see this machine's own temporary folder.
+    with tempfile.TemporaryDirectory(dir=None if cluster is None else store) as scratch:
         source = data
         if data is None:
-            source = simulate(experiment.preset, Path(scratch, "data"), per_label=scale.per_label, seed=seed)
+            source = simulate(
+                experiment.preset, Path(scratch, "data"), per_label=scale.per_label, seed=seed, cluster=cluster
+            )
         samples = cut_samples(
             load_dataset(source, sample_rate=sample_rate, robot=robot),
             Path(scratch),
@@ -96,8 +101,8 @@ def reproduce(
         chosen = {name: own for name, own in chosen.items() if name not in unfit} or chosen
         jobs = experiment.plan(samples, chosen, scale)
         if full:
-            _announce(jobs, samples)
-        sections = experiment.report(samples, list(chosen), run_jobs(jobs, samples, store))
+            _announce(jobs, samples, cluster)
+        sections = experiment.report(samples, list(chosen), run_jobs(jobs, samples, store, cluster=cluster))
 
     notes = _notes(experiment, scale, samples, chosen, data, unfit)
     key = Table("labels", ["label", "number"], [[label, n + 1] for n, label in enumerate(samples.label_names)])
@@ -118,11 +123,11 @@ def _forget_tables(out: Path, written: Path, *, now: list[str]) -> None:
     written.write_text("\n".join(now))
 
 
-def _announce(jobs: list[Job], samples: Samples) -> None:
+def _announce(jobs: list[Job], samples: Samples, cluster: str | None) -> None:
     searched = len(fisher_sae.BETAS) * len(fisher_sae.RHOS)
     total_s = estimate_s(jobs, samples, repeats_of=lambda job: searched if job.settings.get("search") == "on" else 1)
     # A pilot has every core to itself, so sharing them gains less than their number.
-    wall_s = total_s / effective_n_jobs(processes_for(jobs)) ** 0.5
+    wall_s = total_s / worker_count(jobs=processes_for(jobs), cluster=cluster) ** 0.5
     unit, unit_s = ("days", 86_400) if wall_s > 172_800 else ("hours", 3600) if wall_s > 7200 else ("minutes", 60)
     wall = f"{max(wall_s / unit_s, 2):.0f} {unit}"
     log.warning("%d runs, in roughly %s. After an interruption, the same command goes on.", len(jobs), wall)

@@ -34,22 +34,27 @@ def simulate(
     seed: int = 0,
     severity: float | None = None,
     workers: int | None = None,
+    cluster: str | None = None,
 ) -> Path:
     """Write a simulated data set into a new or empty folder, and return the path of its manifest.
 
     ``per_label`` counts the recordings of each label, or of each robot in the wear presets. ``severity`` is that of
     every fault, or the one at which a joint fails in the wear presets. Both default to the preset's own. Another
-    ``seed`` gives new recordings of the same robots. ``workers`` counts processes, and changes no data.
+    ``seed`` gives new recordings of the same robots. ``workers`` counts processes, and ``cluster`` is the address of a
+    Dask scheduler to use instead. Neither changes the data.
     """
     rig, experiment = rig_named(preset), PRESETS[preset]
     if per_label is not None:
         experiment = replace(experiment, per_label=checked_count(per_label, name="The count per label", least=1))
     if severity is not None:
         experiment = replace(experiment, severity=checked_severity(severity))
-    return write_plan(experiment.plan(checked_count(seed, name="The seed", least=0)), rig, out, workers=workers)
+    plan = experiment.plan(checked_count(seed, name="The seed", least=0))
+    return write_plan(plan, rig, out, workers=workers, cluster=cluster)
 
 
-def write_plan(plan: Plan, rig: Rig, out: str | os.PathLike[str], *, workers: int | None = None) -> Path:
+def write_plan(
+    plan: Plan, rig: Rig, out: str | os.PathLike[str], *, workers: int | None = None, cluster: str | None = None
+) -> Path:
     takes, events = plan
     if workers is None:
         jobs = -1 if len(takes) >= _LEAST_FOR_WORKERS else 1
@@ -60,7 +65,7 @@ def write_plan(plan: Plan, rig: Rig, out: str | os.PathLike[str], *, workers: in
         (folder / "recordings").mkdir()
         rows = []
         # Workers write nothing, so none can add to a run that is being cleared.
-        with parallel_map(partial(_parquet, rig=rig), takes, jobs=jobs) as contents:
+        with parallel_map(partial(_parquet, rig=rig), takes, jobs=jobs, cluster=cluster) as contents:
             for number, (take, content) in enumerate(zip(track(takes, "Simulating"), contents, strict=True), start=1):
                 file = f"recordings/{number:05}.parquet"
                 (folder / file).write_bytes(content)
