@@ -92,7 +92,7 @@ def test_an_ablation_lacks_the_parts_that_the_paper_removes(method, parts):
 
 
 def test_a_single_source_network_reads_that_source_alone():
-    frames, labels = labelled_frames(1)
+    frames, labels = labelled_frames(6)
     model = jointdx.train(frames, labels=labels, method="v-cnn", settings={"steps": 5})
     answers = [model.diagnose(robot_frame(label, seed=9)).probabilities for label in ("healthy", "j1:pitting")]
     assert answers[0] == answers[1]

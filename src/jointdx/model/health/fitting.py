@@ -183,8 +183,14 @@ def _without_odd_ones(
         share = min(FALSE_ALARM_SHARE, _WRONGLY_ASIDE / len(recordings))
         each = min(len(distances) / len(recordings), RUN)
         for count, row in enumerate(ranked, start=1):
-            rest = np.delete(medians.max(1), ranked[:count])
-            if medians[row].max() > Limit.of(rest, groups=len(rest), windows=each).given(len(rest), share):
+            rest, kept = (
+                np.delete(medians.max(1), ranked[:count]),
+                ~np.isin(windows.recordings, recordings[ranked[:count]]),
+            )
+            among_recordings = Limit.of(rest, groups=len(rest), windows=each).given(len(rest), share)
+            # What a diagnosis would call healthy stays, however tight the others lie.
+            among_windows = Limit.of(distances[kept].max(1), groups=len(rest)).given(len(rest))
+            if medians[row].max() > max(among_recordings, among_windows):
                 odd = ranked[:count].tolist()
         if not odd:
             break
