@@ -76,6 +76,13 @@ def evidence_rows(channels: Sequence[str]) -> list[int]:
     return [row for row, channel in enumerate(channels) if not is_context(channel)] or list(range(len(channels)))
 
 
+def evidence_by_joint(channels: Sequence[str]) -> dict[str, list[int]]:
+    rows: dict[str, list[int]] = {}
+    for row in evidence_rows(channels):
+        rows.setdefault(joint_of(channels[row]), []).append(row)
+    return rows
+
+
 def tracking_rows(channels: Sequence[str]) -> list[tuple[int, int]]:
     """Where each measured angle or speed is, with its error against the command."""
     return [

@@ -4,6 +4,8 @@ from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
 Status = Literal["healthy", "fault", "anomaly", "cannot_judge"]
+# A badly damaged joint shakes its neighbours, by up to this share of its own distance.
+_SPILLED_SHARE = 0.1
 
 
 @dataclass(frozen=True)
@@ -104,7 +106,9 @@ class Diagnosis:
         if self.status not in ("fault", "anomaly"):
             return []
         named = {fault.joint for fault in self.faults if fault.joint and self.status == "fault"}
-        named |= {joint for joint, distance in (self.joints or {}).items() if distance > 1}
+        distances = self.joints or {}
+        least = max(1, _SPILLED_SHARE * max(distances.values(), default=0))
+        named |= {joint for joint, distance in distances.items() if distance > least}
         return [*sorted(named)] or [None]
 
     def to_dict(self) -> dict[str, Any]:

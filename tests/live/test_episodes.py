@@ -43,3 +43,28 @@ def test_a_new_robot_under_a_healthy_only_model_is_followed_across_restarts_as_d
     assert told(notices) == [("raised", "change", "j2")]
     assert (notices[0]["label"], notices[0]["since"]) == (None, expected[-1].alarms[0].onset)
     assert "j2.current" in notices[0]["message"]
+
+
+@pytest.mark.parametrize("dismissed", [True, False])
+def test_a_change_that_gets_much_worse_is_told_again_only_if_it_was_dismissed(tmp_path, dismissed):
+    jointdx.train([robot_frame("healthy", seed=seed) for seed in range(20)]).save(tmp_path / "arm.jdx")
+    (tmp_path / "logs").mkdir()
+
+    def log(levels, first):
+        for number, level in enumerate(levels, start=first):
+            frame = robot_frame("healthy", seed=100 + number, samples=1024)
+            frame = frame.assign(
+                time=frame["time"] + 1.7e9 + 60 * number, **{"j2.current": frame["j2.current"] + level}
+            )
+            frame.to_parquet(tmp_path / "part")
+            (tmp_path / "part").rename(tmp_path / "logs" / f"{number:02}.parquet")
+        until(lambda: len(service.verdicts) == first + len(levels))
+
+    with watching(tmp_path / "arm.jdx", tmp_path, folder="logs", settle_s=0) as service:
+        log([1] * 3, 0)
+        if dismissed:
+            service.history.review_alert(service.notices[0]["alert"], "dismissed", label=None, note="")
+        log([1] * 3, 3)
+        assert len(service.notices) == 1
+        log([4] * 3, 6)
+    assert [event for event, *_ in told(service.notices)] == ["raised", "cleared", "raised"][: 3 if dismissed else 1]

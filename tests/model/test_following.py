@@ -146,3 +146,8 @@ def test_a_change_must_last_in_verdicts_and_in_time(verdicts, step_s, changes):
     persistence = Persistence()
     found = [persistence.add(v == "x", start_s=n * step_s, stop_s=(n + 1) * step_s) for n, v in enumerate(verdicts)]
     assert {n: change for n, change in enumerate(found) if change} == changes
+
+
+def test_a_neighbour_that_a_bad_joint_shakes_is_not_blamed():
+    found = jointdx.Diagnosis("today.csv", "anomaly", joints={"j1": 1.5, "j2": 30.0, "j3": 4.0})
+    assert found.abnormal_joints == ["j2", "j3"]

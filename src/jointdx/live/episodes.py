@@ -24,6 +24,8 @@ class Turn(NamedTuple):
     joint: str | None
     since_s: float | None
     """When the episode began. None if this is its end."""
+    worse: bool = False
+    """The episode was going on already, and the joint's distance has doubled."""
 
 
 class Episodes:
@@ -31,6 +33,7 @@ class Episodes:
         """``state`` is what ``state()`` gave."""
         self._robot, card = robot, robot.model.card
         self._unjudged = Persistence(**state["unjudged"]) if state else Persistence()
+        self._growth = {joint: (level, Persistence(**own)) for joint, level, own in (state or {}).get("growth", ())}
         # A baseline means something to one model only. The alarms go on under the next.
         same_model = state is not None and state["model"] == card.trained_at
         followed = state and state["follower"] | ({} if same_model else {"baseline": {}})
@@ -48,7 +51,8 @@ class Episodes:
             reason = f"{name} can't be judged: every value is frozen. Check the logger and its link to the robot."
             verdict = replace(verdict, diagnosis=replace(diagnosis, reason=reason))
         onsets_s = {alarm.joint: datetime.fromisoformat(alarm.onset).timestamp() for alarm in diagnosis.alarms}
-        return verdict, self._judgeability(verdict) + [Turn("change", joint, onsets_s.get(joint)) for joint in changes]
+        turns = [Turn("change", joint, onsets_s.get(joint)) for joint in changes]
+        return verdict, self._judgeability(verdict) + turns + self._worsened(verdict)
 
     def refuse(self, reason: str, *, at_s: float) -> tuple[Verdict, list[Turn]]:
         """For data that never became a period."""
@@ -59,7 +63,21 @@ class Episodes:
 
     def state(self) -> dict[str, Any]:
         model = self._robot.model.card.trained_at
-        return {"model": model, "follower": self.follower.state(), "unjudged": asdict(self._unjudged)}
+        growth = [[joint, level, asdict(own)] for joint, (level, own) in self._growth.items()]
+        return {"model": model, "follower": self.follower.state(), "unjudged": asdict(self._unjudged), "growth": growth}
+
+    def _worsened(self, verdict: Verdict) -> list[Turn]:
+        """Each time that an alarmed joint's distance doubles, and that lasts."""
+        distances, turns = verdict.diagnosis.joints or {}, []
+        alarmed = [alarm.joint for alarm in verdict.diagnosis.alarms if alarm.joint]
+        self._growth = {joint: own for joint, own in self._growth.items() if joint in alarmed}
+        times = {"start_s": verdict.start_s, "stop_s": verdict.stop_s, "lasting_s": self._robot.lasting_s}
+        for joint in (joint for joint in alarmed if joint in distances):
+            level, doubled = self._growth.setdefault(joint, (max(distances[joint], 1), Persistence()))
+            if doubled.add(distances[joint] >= 2 * level, **times):
+                self._growth[joint] = distances[joint], Persistence()
+                turns.append(Turn("change", joint, doubled.since_s, worse=True))
+        return turns
 
     def _judgeability(self, verdict: Verdict) -> list[Turn]:
         """A rest counts neither way."""

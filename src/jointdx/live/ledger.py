@@ -32,6 +32,11 @@ class Ledger:
     def is_open(self, robot: str | None, kind: Kind, joint: str | None = None) -> bool:
         return (robot, kind, joint) in self._open
 
+    def is_dismissed(self, robot: str | None, kind: Kind, joint: str | None) -> bool:
+        # Reviews go straight to the history.
+        stored = (alert := self._open.get((robot, kind, joint))) and self.history.alert(alert.id)
+        return stored is not None and stored.review == "dismissed"
+
     def open(
         self,
         robot: Watched | None,

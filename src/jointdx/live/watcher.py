@@ -133,6 +133,9 @@ class Watcher:
     def _apply(self, turn: Turn, verdict: Verdict) -> None:
         name, found = self.robot.name, verdict.diagnosis
         subject = f"{name} {turn.joint}" if turn.joint else name
+        if turn.worse and self._ledger.is_dismissed(name, turn.kind, turn.joint):
+            why = f"{subject} has got much worse since its alert was dismissed, so a new one follows."
+            self._ledger.clear(name, turn.kind, turn.joint, why=why, at_s=self._now_s)
         if turn.since_s is None:
             again = "can be judged again" if turn.kind == "unjudged" else "runs normally again"
             self._ledger.clear(name, turn.kind, turn.joint, why=f"{subject} {again}.", at_s=self._now_s)

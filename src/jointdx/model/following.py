@@ -70,10 +70,10 @@ class Follower:
             bar = (1 + self._card.health.usual) / 2
             for joint in dict.fromkeys([*distances, *self._tracks, *abnormal]):
                 track = self._tracks.setdefault(joint, _Track())
-                if track.persistence.raised and joint not in abnormal and diagnosis.new_conditions:
-                    # The change may only be hidden.
-                    continue
                 distance = distances.get(joint, 0.0) if joint else max(distances.values(), default=0.0)
+                is_hidden = bool(diagnosis.new_conditions) or bool(joint and distance > 1)
+                if track.persistence.raised and joint not in abnormal and is_hidden:
+                    continue
                 track.observe(start_s, distance=distance, surplus=max(distance, joint in abnormal) - bar)
                 change = track.persistence.add(
                     joint in abnormal, start_s=start_s, stop_s=stop_s, lasting_s=self._lasting_s

@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 
 from jointdx.arrays import Array, FloatArray, IntArray
+from jointdx.channels import evidence_by_joint
 from jointdx.data.folds import validation_folds
 from jointdx.methods.auto.blend import blend, expert_weights
 from jointdx.methods.auto.experts import EXPERTS, fit_task, plan_tasks, task_scores
-from jointdx.methods.auto.features import Describer, channel_scale, evidence_by_joint
+from jointdx.methods.auto.features import Describer, channel_scale
 from jointdx.methods.auto.framing import Framing, choose_framings, unusable_cycle
 from jointdx.methods.auto.joints import JointStates, joint_states
 from jointdx.methods.auto.order_bands import order_bands

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from jointdx.arrays import Array, FloatArray, IntArray
-from jointdx.channels import signal_of
+from jointdx.channels import evidence_by_joint, signal_of
 from jointdx.methods.auto.discriminant import discriminant_scores, fit_centroids, fit_discriminant
-from jointdx.methods.auto.features import VIEWS, Layout, evidence_by_joint
+from jointdx.methods.auto.features import VIEWS, Layout
 from jointdx.methods.auto.joints import JointStates
 from jointdx.methods.auto.kernel import fit_broad_kernel, fit_narrow_kernel, kernel_scores
 

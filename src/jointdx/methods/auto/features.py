@@ -7,10 +7,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from jointdx.arrays import FloatArray, IntArray
-from jointdx.channels import evidence_rows, is_error, joint_of, signal_of, tracking_rows
+from jointdx.channels import evidence_by_joint, is_error, joint_of, signal_of, tracking_rows
 from jointdx.methods.auto import views
 from jointdx.methods.auto.framing import Framing
 from jointdx.methods.auto.order_bands import angle_rows
+from jointdx.methods.tiles import in_batches
 from jointdx.recording import Stretch
 from jointdx.signal.spectra import fast_size, power_spectrum
 
@@ -34,17 +35,11 @@ class Describer:
     order_bands: Mapping[str, FloatArray]
 
     def features(self, windows: Sequence[FloatArray]) -> FloatArray:
-        """(windows, features). Those of one length are described together, in batches that fit the cache."""
-        by_length = defaultdict(list)
-        for row, window in enumerate(windows):
-            by_length[window.shape[-1]].append(row)
+        """(windows, features)"""
         order, parts = [], []
-        for rows in by_length.values():
-            size = max(1, _BATCH_VALUES // windows[rows[0]].size)
-            for start in range(0, len(rows), size):
-                batch = np.stack([windows[row] for row in rows[start : start + size]])
-                blocks = [block.reshape(len(batch), -1) for _, _, block in self._blocks(batch)]
-                parts.append(np.concatenate(blocks, axis=1, dtype=np.float32))
+        for rows, batch in in_batches(windows, values=_BATCH_VALUES):
+            blocks = [block.reshape(len(batch), -1) for _, _, block in self._blocks(batch)]
+            parts.append(np.concatenate(blocks, axis=1, dtype=np.float32))
             order += rows
         return np.concatenate(parts)[np.argsort(order)]
 
@@ -94,13 +89,6 @@ class Describer:
 def _is_servo_signal(channel: str) -> bool:
     """Too slow to ring when a part is struck. A signal of unknown kind may be a vibration."""
     return is_error(channel) or signal_of(channel).startswith(("current", "torque"))
-
-
-def evidence_by_joint(channels: Sequence[str]) -> dict[str, list[int]]:
-    rows = defaultdict(list)
-    for row in evidence_rows(channels):
-        rows[joint_of(channels[row])].append(row)
-    return rows
 
 
 def channel_scale(stretches: Sequence[Stretch]) -> FloatArray:

@@ -8,13 +8,12 @@ from jointdx.arrays import FloatArray
 from jointdx.channels import is_motion, is_speed, joint_of, signal_of
 from jointdx.recording import Stretch
 from jointdx.robot import Robot
+from jointdx.signal.motion import units_per_turn
 
 _BANDS = 64
 _SPAN = 200
 _HARMONICS = np.arange(1, 5)
 _LINE_WIDTH = 0.003
-# No joint keeps up 10 rad/s, and hardly an arm stays under 10°/s in all its joints.
-_DEGREES_FROM_PER_S = 10
 _EXAMPLES = 200
 
 
@@ -35,7 +34,10 @@ def order_bands(stretches: Sequence[Stretch], robot: Robot) -> dict[str, FloatAr
         joint: float(np.median([np.quantile(np.abs(np.diff(example.values[row])), 0.9) for example in examples]))
         for joint, row in angle_rows(channels).items()
     }
-    turn = 360 if max(steps.values(), default=0) * stretches[0].sample_rate > _DEGREES_FROM_PER_S else 2 * np.pi
+    farthest = [float(np.abs(each.values[row]).max()) for row in angle_rows(channels).values() for each in examples]
+    turn = units_per_turn(
+        top_speed=max(steps.values(), default=0) * stretches[0].sample_rate, top_angle=max(farthest, default=0)
+    )
     bands = {}
     for joint in (joint for joint, step in steps.items() if step > 0):
         edges = np.geomspace(1 / _SPAN, 1, _BANDS + 1) * 0.5 / steps[joint]

@@ -9,14 +9,14 @@ import numpy as np
 from jointdx.arrays import FloatArray
 from jointdx.channels import is_motion, is_speed, joint_of
 from jointdx.reducers import Reducer
+from jointdx.robot import Robot
+from jointdx.signal.motion import units_per_turn
 from jointdx.signal.windows import interval_means
 
 _LEAST_SWING_RAD = 0.01
 _SLOW_HZ = 25
 _ORDERS_FROM_HZ = 100
 _ORDER_BANDS = 128
-# No joint turns this fast in rad/s, or swings this far in radians.
-_TOP_SPEED_RAD_S, _TOP_ANGLE_RAD = 15, 4 * np.pi
 
 
 class Motion(NamedTuple):
@@ -50,24 +50,33 @@ class Drive:
         return Motion(angle, slow, speed, np.gradient(speed, times_s, axis=-1))
 
 
-def find_drive(
-    windows: FloatArray, channels: Sequence[str], joint: str, *, sample_rate: float, reducer: Reducer | None
-) -> Drive | None:
-    """None if the joint's motion isn't logged, or it never moves."""
-    logged = [c for c in channels if joint_of(c) == joint and is_motion(c) and "motor" not in c]
-    if not logged:
-        return None
-    channel = min(logged, key=lambda channel: (is_speed(channel), not channel.endswith("_setpoint")))
-    angles = _commanded_angles(windows, channels, channel, sample_rate)
-    if np.quantile(np.ptp(angles, axis=-1), 0.9) < _LEAST_SWING_RAD:
-        return None
-    steps = np.abs(np.diff(angles))
-    fast_step = np.quantile(steps[steps > 0], 0.9)
-    swings_far = not is_speed(channel) and _TOP_ANGLE_RAD < np.abs(angles).max() <= 720
-    unit = np.pi / 180 if swings_far or fast_step * sample_rate > _TOP_SPEED_RAD_S else 1.0
+def find_drives(windows: FloatArray, channels: Sequence[str], *, sample_rate: float, robot: Robot) -> dict[str, Drive]:
+    """By joint, for those whose motion is logged and that move."""
+    logged = [channel for channel in channels if is_motion(channel) and "motor" not in channel]
+    # An angle is better than a speed, and a command better than a measurement.
+    logged.sort(key=lambda channel: (not is_speed(channel), channel.endswith("_setpoint")))
+    best = {joint_of(channel): channel for channel in logged}
+    angles = {channel: _commanded_angles(windows, channels, channel, sample_rate) for channel in sorted(best.values())}
+    angles = {name: own for name, own in angles.items() if np.quantile(np.ptp(own, axis=-1), 0.9) >= _LEAST_SWING_RAD}
+    steps = {channel: np.abs(np.diff(own)) for channel, own in angles.items()}
+    turn = units_per_turn(
+        top_speed=max(map(_fast_step, steps.values()), default=0) * sample_rate,
+        top_angle=max((np.abs(own).max() for channel, own in angles.items() if not is_speed(channel)), default=0),
+    )
+    return {
+        joint_of(channel): _drive(channel, own, 2 * np.pi / turn, sample_rate, robot.joints.get(joint_of(channel)))
+        for channel, own in steps.items()
+    }
+
+
+def _fast_step(steps: FloatArray) -> float:
+    return float(np.quantile(steps[steps > 0], 0.9))
+
+
+def _drive(channel: str, steps: FloatArray, unit: float, sample_rate: float, reducer: Reducer | None) -> Drive:
     travels = steps.sum(-1)
     travel = np.median(travels[travels > 0.1 * travels.max()])
-    top_order = np.pi / (unit * fast_step)
+    top_order = np.pi / (unit * _fast_step(steps))
     # A band is no narrower than the travel in one window can resolve.
     width = max(4 * np.pi / (unit * travel), top_order / _ORDER_BANDS)
     edges = np.arange(1.5 * width, top_order, width)

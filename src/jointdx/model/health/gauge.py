@@ -1,6 +1,5 @@
 """What is measured of each window: every joint's indicators, and the conditions that it worked under."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,6 +10,7 @@ import numpy as np
 
 from jointdx.arrays import FloatArray, IntArray
 from jointdx.channels import (
+    evidence_by_joint,
     evidence_rows,
     is_effort,
     is_error,
@@ -21,6 +21,7 @@ from jointdx.channels import (
     tracking_rows,
 )
 from jointdx.methods.auto.framing import Framing
+from jointdx.methods.tiles import in_batches
 from jointdx.model.health import views
 from jointdx.model.health.drive import Drive, Motion
 from jointdx.model.health.layout import Layout
@@ -66,18 +67,14 @@ class Gauge:
 
     def measure(self, windows: Sequence[FloatArray]) -> dict[str, Measured]:
         """By joint. Windows may be shorter than ``window``."""
-        by_length = defaultdict(list)
-        for row, window in enumerate(windows):
-            by_length[window.shape[-1]].append(row)
         measured = {
             joint: Measured(
                 *(np.empty((len(windows), size), np.float32) for size in (layout.size, layout.conditions_size))
             )
             for joint, layout in self.layouts.items()
         }
-        size = max(1, _BATCH_VALUES // (len(self.channels) * self.window))
-        for rows in (same[start : start + size] for same in by_length.values() for start in range(0, len(same), size)):
-            for joint, *parts in self._views(np.stack([windows[row] for row in rows])):
+        for rows, batch in in_batches(windows, values=_BATCH_VALUES):
+            for joint, *parts in self._views(batch):
                 for table, own in zip(measured[joint], parts, strict=True):
                     if own:
                         table[rows] = np.concatenate([view.values for view in own], axis=1)
@@ -94,10 +91,7 @@ class Gauge:
             raw = np.concatenate([aligned, warmth], axis=1)
         windows = raw / self.scale[:, None]
         motions = {joint: drive.motion(raw, self.channels, self.sample_rate) for joint, drive in self.drives.items()}
-        evidence = defaultdict(list)
-        for row in evidence_rows(self.channels):
-            evidence[joint_of(self.channels[row])].append(row)
-        for joint, rows in evidence.items():
+        for joint, rows in evidence_by_joint(self.channels).items():
             found, conditions = [], list(self._surroundings(joint, raw, motions.get(joint)))
             phases = [row for row in rows if is_phase(self.channels[row])]
             for row in rows:

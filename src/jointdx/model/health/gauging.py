@@ -5,12 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from jointdx.arrays import IntArray
-from jointdx.channels import (
-    joint_of,
-)
 from jointdx.methods.auto.framing import choose_framings
 from jointdx.methods.tiles import spread_evenly, tile, usual_length
-from jointdx.model.health.drive import find_drive
+from jointdx.model.health.drive import find_drives
 from jointdx.model.health.gauge import Gauge
 from jointdx.recording import Stretch, without_temperatures
 from jointdx.robot import Robot
@@ -29,11 +26,7 @@ def choose_gauge(stretches: Sequence[Stretch], labels: IntArray, groups: IntArra
     window = min(usual, max(framing.window, min(round(moving), _MOVING_WINDOW_SAMPLES[1])))
     tiles = tile(stretches, window=window, min_samples=window)
     examples = np.stack(tiles.select(spread_evenly(labels[tiles.owners], at_most=64)).views(stretches, window))
-    found = {
-        joint: find_drive(examples, channels, joint, sample_rate=rate, reducer=robot.joints.get(joint))
-        for joint in dict.fromkeys(map(joint_of, channels))
-    }
-    drives = {joint: drive for joint, drive in found.items() if drive}
+    drives = find_drives(examples, channels, sample_rate=rate, robot=robot)
     spreads = np.stack([stretch.values.std(-1) for stretch in stretches])
     scale = np.array([np.median(own[own > 0]) if own.any() else 1 for own in spreads.T], np.float32)
     # The motion says more than the place in a cycle does, and holds on another path too.
