@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: demo test lint lock
+.PHONY: demo test lint lock dist check-install
 
 demo: $(READY)
 	$(BIN)/jointdx demo
@@ -16,6 +16,13 @@ lint: $(READY)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+dist: $(READY)
+	rm -rf dist
+	$(BIN)/python -m build
+
+check-install: dist
+	PYTHON=$(PYTHON) tests/check-install
 
 $(READY): pyproject.toml requirements.lock
 	$(PYTHON) -m venv .venv

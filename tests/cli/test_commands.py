@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from importlib.metadata import version
 
 import pytest
 
@@ -116,6 +117,11 @@ def test_small_jobs_import_no_heavy_library(folder, arguments, unwanted):
     imported = {line.rpartition("|")[2].strip() for line in imports.splitlines()}
     assert "typer" in imported
     assert not imported & unwanted
+
+
+def test_the_version_is_the_packages(tmp_path, run):
+    done = run(tmp_path, "--version")
+    assert (done.returncode, done.stdout) == (0, f"jointdx {version('jointdx')}\n")
 
 
 def test_a_fault_is_added_on_the_command_line(folder, run):
