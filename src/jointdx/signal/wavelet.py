@@ -8,7 +8,7 @@ MORLET_RAD = 6.0
 """The mother wavelet is exp(i·6t) · exp(−t²/2) / √(2π)."""
 HIGHEST_FREQUENCY = 0.4
 """In cycles per sample. Any higher, and the sampled wavelet aliases."""
-_SUPPORT_SIGMAS = 4
+_SUPPORT_SIGMAS = 4.5
 
 
 def wavelet_scales(window: int, *, count: int) -> FloatArray:
