@@ -1,3 +1,5 @@
+import gc
+
 import numpy as np
 import pytest
 import pywt
@@ -6,8 +8,11 @@ from scipy.integrate import trapezoid
 
 import jointdx
 from jointdx.methods.md_ca_cnn import DomainAttention, MdCaCnn, SourceAttention
+from jointdx.methods.networks import per_joint
+from jointdx.methods.networks.network import _restored
 from jointdx.methods.networks.scalogram import Scalogram
-from jointdx.signal.wavelet import wavelet_scales
+from jointdx.signal.wavelet import wavelet_bank, wavelet_scales
+from tests.methods.store_model import STORED
 from tests.signals import labelled_frames, robot_frame
 
 
@@ -39,11 +44,39 @@ def test_the_scalogram_agrees_with_pywavelets():
     assert (ours[:, 1:] + ours[:, :-1]) / 2 == pytest.approx(theirs[:, 1:], abs=0.01)
 
 
+@pytest.mark.parametrize(("window", "size"), [(512, 64), (512, 512), (101, 21), (301, 203), (8, 2), (15, 1024)])
+def test_the_scalograms_shortcuts_lose_nothing_of_the_bank_beside_a_strong_slow_motion(window, size):
+    signals = np.random.default_rng(0).normal(size=(3, window)) + 30 * np.sin(np.arange(window) / 150)
+    layer, bank = Scalogram(window, size), wavelet_bank(wavelet_scales(window, count=size))
+    padded = np.pad(signals - signals.mean(1, keepdims=True), [(0, 0), (bank.shape[1] // 2,) * 2], "edge")
+    frames = np.lib.stride_tricks.sliding_window_view(padded, bank.shape[1], axis=1)[:, layer.hop // 2 :: layer.hop]
+    assert abs(layer(torch.tensor(signals, dtype=torch.float32)).numpy() - abs(frames @ bank.T).mT).max() < 2e-3
+
+
+def test_joints_answer_the_same_abreast_as_one_by_one(monkeypatch):
+    network, windows = MdCaCnn([[0, 1], [2, 3], [4]], labels=3, window=64, scalogram=16), torch.randn(2, 5, 64)
+    abreast = network(windows)
+    monkeypatch.setattr(per_joint, "_ABREAST_VALUES", 0)
+    assert torch.allclose(network(windows), abreast, atol=1e-5)
+
+
+def test_a_network_is_restored_once_and_goes_with_its_model():
+    model, before = jointdx.load_model(STORED / "md-ca-cnn.jdx"), set(_restored)
+    model.diagnose(STORED / "faint-0.5.npz")
+    [key] = set(_restored) - before
+    network = _restored[key]
+    model.diagnose(STORED / "faint-0.25.npz")
+    assert _restored[key] is network
+    del model
+    gc.collect()
+    assert key not in _restored
+
+
 def with_weights(block):
     """Averages of (1, 2) then give scores of sigmoid(0) = 1/2 and sigmoid(ln 3) = 3/4."""
     linear = block.weights.linear
-    linear.weight.data = torch.tensor([[2.0, -1.0], [0.0, 1.0]])
-    linear.bias.data = torch.tensor([0.0, np.log(3) - 2], dtype=torch.float32)
+    linear.weight.data = torch.tensor([[[2.0, -1.0], [0.0, 1.0]]])
+    linear.bias.data = torch.tensor([[0.0, np.log(3) - 2]], dtype=torch.float32)
     return block
 
 
@@ -52,18 +85,18 @@ WEIGHTS = np.array([0.437823, 0.562177])
 
 
 def test_block_1_scales_both_inputs_by_weights_from_their_mean_average():
-    signal = torch.tensor([[[0.0, 1.0], [1.0, 5.0]]])  # averages 0.5 and 3
+    signal = torch.tensor([[[[0.0, 1.0]], [[1.0, 5.0]]]])  # averages 0.5 and 3
     scalogram = torch.tensor([[[[1.0, 2.0]], [[0.0, 2.0]]]])  # averages 1.5 and 1
     with torch.no_grad():
-        new_signal, new_scalogram = with_weights(SourceAttention(2))(signal, scalogram)
-    assert new_signal.numpy() == pytest.approx(signal.numpy() * WEIGHTS[:, None], abs=1e-5)
+        new_signal, new_scalogram = with_weights(SourceAttention(1, 2))([signal, scalogram])
+    assert new_signal.numpy() == pytest.approx(signal.numpy() * WEIGHTS[:, None, None], abs=1e-5)
     assert new_scalogram.numpy() == pytest.approx(scalogram.numpy() * WEIGHTS[:, None, None], abs=1e-5)
 
 
 def test_block_2_scales_each_domain_by_weights_from_their_averages():
-    features = torch.tensor([[[0.0, 2.0], [1.0, 3.0]]])
+    features = torch.tensor([[[[0.0, 2.0], [1.0, 3.0]]]])
     with torch.no_grad():
-        weighted = with_weights(DomainAttention())(features)
+        weighted = with_weights(DomainAttention(1))(features)
     assert weighted.numpy() == pytest.approx(features.numpy() * WEIGHTS[:, None], abs=1e-5)
 
 

@@ -36,11 +36,14 @@ def test_every_network_has_an_architecture_here():
     assert networks == {METHODS[name][0] for name in ARCHITECTURES}
 
 
-@pytest.mark.parametrize("method", ARCHITECTURES)
-def test_an_export_gives_our_probabilities_for_any_batch(method, tmp_path):
+# A large scalogram is computed in another way than a small one.
+@pytest.mark.parametrize(
+    ("method", "settings"), [*ARCHITECTURES.items(), ("md-ca-2d-cnn", {"window": 41, "scalogram": 103})]
+)
+def test_an_export_gives_our_probabilities_for_any_batch(method, settings, tmp_path):
     frames, labels = labelled_frames(3)
     frames = [frame.assign(**{"j1.temperature": 40 + frame["time"]}) for frame in frames]
-    model = jointdx.train(frames, labels=labels, method=method, settings={"steps": 12, **ARCHITECTURES[method]})
+    model = jointdx.train(frames, labels=labels, method=method, settings={"steps": 12, **settings})
     if hasattr(get_method(method), "add_label"):
         model = model.add_fault("j1:backlash", [frames[0] * [1, 2, 1, 1, 1, 1]])
     calibration = Calibration(0.7, np.linspace(0, 0.5, len(model.labels)).tolist())
@@ -48,7 +51,7 @@ def test_an_export_gives_our_probabilities_for_any_batch(method, tmp_path):
     model.export(tmp_path / "m.onnx")
 
     session, about = opened(tmp_path / "m.onnx")
-    channels, window = ["j1.current", "j1.vibration", "j2.current", "j2.vibration"], ARCHITECTURES[method]["window"]
+    channels, window = ["j1.current", "j1.vibration", "j2.current", "j2.vibration"], settings["window"]
     wanted = {"channels": channels, "sample_rate": pytest.approx(RATE), "window": window, "labels": model.labels}
     assert about == wanted | {"method": method, "simulated": False}
     new = [robot_frame(label, seed=70 + n, samples=window) for n, label in enumerate(labels)]

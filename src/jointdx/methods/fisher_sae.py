@@ -209,7 +209,7 @@ def fit(
 
 
 def score(fitted: Fitted, stretches: Sequence[Stretch]) -> FloatArray:
-    return FisherSae.restore(fitted).stretch_scores(stretches, window=fitted.window)
+    return FisherSae.score(fitted, stretches)
 
 
 def selected_features(fitted: Fitted, stretches: Sequence[Stretch]) -> FloatArray:

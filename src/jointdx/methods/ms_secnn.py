@@ -75,7 +75,7 @@ def fit(
 
 
 def score(fitted: Fitted, stretches: Sequence[Stretch]) -> FloatArray:
-    return MsSecnn.restore(fitted).stretch_scores(stretches, window=fitted.window)
+    return MsSecnn.score(fitted, stretches)
 
 
 def add_label(fitted: Fitted, stretches: Sequence[Stretch]) -> Fitted:

@@ -53,4 +53,4 @@ def fit(
 
 
 def score(fitted: Fitted, stretches: Sequence[Stretch]) -> FloatArray:
-    return Recurrent.restore(fitted).stretch_scores(stretches, window=fitted.window)
+    return Recurrent.score(fitted, stretches)

@@ -60,7 +60,7 @@ def fit(
 
 
 def score(fitted: Fitted, stretches: Sequence[Stretch]) -> FloatArray:
-    return Wdcnn.restore(fitted).stretch_scores(stretches, window=fitted.window)
+    return Wdcnn.score(fitted, stretches)
 
 
 def add_label(fitted: Fitted, stretches: Sequence[Stretch]) -> Fitted:

@@ -1,5 +1,6 @@
 """What the trainer asks of a network, and the way between a network and plain data."""
 
+import weakref
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, Self
@@ -15,6 +16,7 @@ from jointdx.methods.tiles import least_samples, tile
 from jointdx.recording import Stretch
 
 _LEAST_VARIANCE = 1e-4
+_restored: dict[int, "Network"] = {}
 
 
 @contextmanager
@@ -40,12 +42,28 @@ class Network(nn.Module):
     @classmethod
     def restore(cls, fitted: Fitted) -> Self:
         network = cls.build(fitted.description["shape"], seed=0)
-        network.load_state_dict({name: torch.from_numpy(np.array(array)) for name, array in fitted.arrays.items()})
+        tensors = network.stored_tensors()
+        if {name: t.shape for name, t in tensors.items()} != {name: a.shape for name, a in fitted.arrays.items()}:
+            raise RuntimeError("The stored weights are not those of this network.")
+        for name, tensor in tensors.items():
+            tensor.copy_(torch.from_numpy(np.array(fitted.arrays[name])))
         return network
+
+    @classmethod
+    def score(cls, fitted: Fitted, stretches: Sequence[Stretch]) -> FloatArray:
+        """Restoring takes many times as long as a window does, so the network is kept for as long as its model is."""
+        if (network := _restored.get(id(fitted))) is None:
+            network = _restored[id(fitted)] = cls.restore(fitted)
+            weakref.finalize(fitted, _restored.pop, id(fitted), None)
+        return network.stretch_scores(stretches, window=fitted.window)
+
+    def stored_tensors(self) -> dict[str, Tensor]:
+        """Views of its state, by their names in the model file."""
+        return self.state_dict()
 
     def to_fitted(self, shape: dict[str, Any], *, window: int, **more: Any) -> Fitted:
         """``shape`` is what it was built from."""
-        arrays = {name: tensor.cpu().numpy() for name, tensor in self.state_dict().items()}
+        arrays = {name: tensor.cpu().numpy() for name, tensor in self.stored_tensors().items()}
         return Fitted({"shape": shape, **more}, arrays, window, least_samples(window))
 
     def loss(self, windows: Tensor, labels: Tensor) -> Tensor:
@@ -56,12 +74,14 @@ class Network(nn.Module):
 
     def run(self, layer: Callable[[Tensor], Tensor], windows: Sequence[FloatArray], *, window: int) -> Tensor:
         """One of its own stages on any number of windows, without learning."""
-        self.eval()
+        if self.training:
+            self.eval()
         device, size = next(self.buffers()).device, min(self.at_once, 32)
         with torch.no_grad():
             parts = (as_batch(windows[start : start + size], window=window) for start in range(0, len(windows), size))
             return torch.cat([layer(part.to(device)) for part in parts])
 
+    @torch.inference_mode()
     def window_scores(self, windows: Sequence[FloatArray], *, window: int) -> FloatArray:
         """Log-probabilities: (windows, labels)."""
         return self.run(self, windows, window=window).log_softmax(1).cpu().double().numpy()
@@ -74,12 +94,13 @@ class Network(nn.Module):
 class Scaling(nn.Module):
     """Picks the channels, and standardises each by the training set, so that a window keeps its level."""
 
+    rows: Tensor
     offset: Tensor
     spread: Tensor
 
     def __init__(self, rows: list[int]) -> None:
         super().__init__()
-        self.rows = rows
+        self.register_buffer("rows", torch.tensor(rows), persistent=False)
         self.register_buffer("offset", torch.zeros(len(rows), 1))
         self.register_buffer("spread", torch.ones(len(rows), 1))
 
@@ -88,7 +109,7 @@ class Scaling(nn.Module):
         self.spread.copy_(windows[:, self.rows].std((0, 2))[:, None] + 1e-20)
 
     def forward(self, windows: Tensor) -> Tensor:
-        return ((windows[:, self.rows] - self.offset) / self.spread).clamp(-1e3, 1e3)
+        return ((windows.index_select(1, self.rows) - self.offset) / self.spread).clamp(-1e3, 1e3)
 
 
 class Whitening(Scaling):
