@@ -64,7 +64,10 @@ class Ranges:
                     "odd", f"the angles and speeds stand still while {self.channels[swings.argmax()]} swings"
                 )
             return AT_REST
-        for row, start, stop, samples in _flat_runs(values, self.channels, longer_than=self.flat_limit):
+        # A run of a quarter of the stretch holds three of these samples in a row, so most channels need no search.
+        steps = np.diff(values[:, :: max(1, stretch.samples // 16)]) == 0
+        limits = np.where((steps[:, 1:] & steps[:, :-1]).any(1), self.flat_limit, stretch.samples).tolist()
+        for row, start, stop, samples in _flat_runs(values, self.channels, longer_than=limits):
             if 4 * (stop - start) >= stretch.samples and samples > self.flat_limit[row]:
                 # A current is rightly flat while the drives are off.
                 return AT_REST if self._at_rest(_movement(values[:, start:stop], self.channels)) else self.dead(row)

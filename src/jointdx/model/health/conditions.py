@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from jointdx.arrays import FloatArray, IntArray
+from jointdx.arrays import BoolArray, FloatArray, IntArray
 from jointdx.model.health.layout import Layout
 
 _LEAST_SPREAD = 0.03
@@ -55,6 +55,12 @@ class Conditions:
             margin = _MARGIN if self.kinds[column] == "temperature" else _CHANCE_MARGIN
             excess[:, column] = (beyond - margin * widths).min(-1).clip(0)
         return newness, excess
+
+    def is_heavier(self, conditions: FloatArray) -> BoolArray:
+        """(windows, conditions): a load above any in training."""
+        return conditions > [
+            own[-1][1] if kind == "load" else np.inf for kind, own in zip(self.kinds, self.ranges, strict=True)
+        ]
 
 
 def _widths(low: FloatArray, high: FloatArray) -> FloatArray:

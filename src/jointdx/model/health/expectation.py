@@ -32,6 +32,7 @@ _SPREADS_PER_EXCESS: dict[str, tuple[float, dict[str, float]]] = {
     "profile": (0.0, {"place": 0.5}),
     "temperature": (0.1, {"friction": 0.15, "level": 0.15, "error": 0.3, "spread": 0.3}),
 }
+_PAYLOAD_PER_LOAD, _MOST_SHARED_PAYLOAD = 2.0, 0.4
 _NOTABLE_EXCESS = 0.1
 # A load or speed 2.7 times beyond what is known, or 30 °C. A load that is inferred loosens too little to blind.
 _BLINDING_EXCESS = np.array([1.0, np.inf, 1.0])
@@ -99,10 +100,13 @@ class Expectation:
 def residuals_of(joints: Mapping[str, Expectation], measured: Mapping[str, Measured]) -> dict[str, Residuals]:
     """A payload that shows in some joints' loads bears on them all, so what is new for two is new for each.
 
-    What one alone shows may be a parked joint or a broken sensor, and must not blind the others.
+    What one alone shows may be a parked joint or a broken sensor, and must not blind the others. But a heavier
+    payload may show in one load only, where the arm's own weight hides most of it.
     """
+    if not joints:
+        return {}
     conditions = {joint: expected.conditions.of(measured[joint].conditions) for joint, expected in joints.items()}
-    is_new, newness, excess = {}, {}, {}
+    is_new, newness, excess, heavier = {}, {}, {}, {}
     for joint, expected in joints.items():
         each_newness, each_excess = expected.conditions.outside(conditions[joint])
         causes = np.array([kind if kind in _SPREADS_PER_EXCESS else "work" for kind in expected.conditions.kinds], str)
@@ -111,9 +115,10 @@ def residuals_of(joints: Mapping[str, Expectation], measured: Mapping[str, Measu
         excess[joint] = np.stack(
             [each_excess[:, causes == cause].max(-1, initial=0) for cause in _SPREADS_PER_EXCESS], -1
         )
-    shared_newness, shared_excess = (
-        np.sort([*own.values()], axis=0)[-2:][0] if own else 0 for own in (newness, excess)
-    )
+        heavier[joint] = (each_excess * expected.conditions.is_heavier(conditions[joint])).max(-1, initial=0)
+    shared_newness, shared_excess = (np.sort([*own.values()], axis=0)[-2:][0] for own in (newness, excess))
+    payload = np.minimum(_PAYLOAD_PER_LOAD * np.max([*heavier.values()], axis=0), _MOST_SHARED_PAYLOAD)
+    shared_excess[:, 0] = np.maximum(shared_excess[:, 0], payload)
     return {
         joint: Residuals(
             measured[joint].indicators
