@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: demo test lint lock dist check-install
+.PHONY: demo test lint bench lock dist check-install
 
 demo: $(READY)
 	$(BIN)/jointdx demo
@@ -16,6 +16,10 @@ lint: $(READY)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# For one row or the small inputs alone: make bench ARGS="wavelet --quick"
+bench: $(READY)
+	$(BIN)/python -m benchmarks.speed $(ARGS)
 
 dist: $(READY)
 	rm -rf dist

@@ -1,6 +1,6 @@
 """Time a preset, and measure the memory of all its processes together. Linux only, since it reads /proc.
 
-python benchmarks/simulator_speed.py [--preset NAME] [--per-label N]
+python -m benchmarks.simulator_speed [--preset NAME] [--per-label N]
 """
 
 import argparse
@@ -8,21 +8,9 @@ import os
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import suppress
-from pathlib import Path
 
+from benchmarks.speed.measuring import resident_bytes
 from jointdx.simulation import PRESETS, simulate
-
-
-def resident_bytes(pid: int) -> int:
-    """Of a process and its descendants. Pages that they share count once for each, so this errs high."""
-    process, total = Path(f"/proc/{pid}"), 0
-    # A process or a thread may end while it is being read.
-    with suppress(OSError):
-        total += int((process / "statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE")
-        for children in process.glob("task/*/children"):
-            total += sum(resident_bytes(int(child)) for child in children.read_text().split())
-    return total
 
 
 def main() -> None:
