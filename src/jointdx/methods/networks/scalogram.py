@@ -17,8 +17,8 @@ from jointdx.signal.wavelet import wavelet_bank, wavelet_scales
 
 _BANDS = 4
 _BLOCKS, _LONGEST_BLOCK = 4, 32
-# A singular value below this share of the largest is about as small as the tails that the bank leaves out.
-_NEGLIGIBLE = 2e-5
+# Leaving out singular values below this share of the largest moves a scalogram by about 0.1%.
+_NEGLIGIBLE = 1e-4
 # With fewer scales for each filter, mixing costs more than it saves.
 _SCALES_PER_FILTER = 2
 
