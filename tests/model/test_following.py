@@ -140,11 +140,16 @@ def test_events_need_times_and_robots(model, tmp_path):
         ("xx.xx.xx", 3600, {}),
         ("xxx....x.....", 3600, {2: "raised", 12: "cleared"}),
         ("xxxxxx", 10, {5: "raised"}),
+        ("ffxxffxxx", 3600, {8: "raised"}),
+        ("fffff", 6 * 3600, {3: "raised"}),
     ],
 )
 def test_a_change_must_last_in_verdicts_and_in_time(verdicts, step_s, changes):
     persistence = Persistence()
-    found = [persistence.add(v == "x", start_s=n * step_s, stop_s=(n + 1) * step_s) for n, v in enumerate(verdicts)]
+    found = [
+        persistence.add(v != ".", start_s=n * step_s, stop_s=(n + 1) * step_s, faint=v == "f")
+        for n, v in enumerate(verdicts)
+    ]
     assert {n: change for n, change in enumerate(found) if change} == changes
 
 

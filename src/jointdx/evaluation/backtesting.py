@@ -20,8 +20,9 @@ from jointdx.evaluation.outcomes import AlarmOutcome, FailureOutcome, alarm_outc
 from jointdx.io.formats import is_path
 from jointdx.labels import HEALTHY
 from jointdx.methods.registry import DEFAULT_METHOD
+from jointdx.model.alarms import DAY_S
 from jointdx.model.diagnosing import diagnose_entries
-from jointdx.model.following import DAY_S, timestamp
+from jointdx.model.following import timestamp
 from jointdx.model.training import fit_model
 from jointdx.robot import RobotLike, as_robot
 

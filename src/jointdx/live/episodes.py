@@ -14,7 +14,7 @@ from jointdx.live.fleet import Watched
 from jointdx.live.history import Repair
 from jointdx.live.periods import Period
 from jointdx.live.verdicts import Verdict
-from jointdx.model.alarms import Persistence
+from jointdx.model.alarms import Change, Persistence
 from jointdx.model.following import Follower, timestamp
 from jointdx.recording import Block
 
@@ -66,15 +66,19 @@ class Episodes:
         growth = [[joint, level, asdict(own)] for joint, (level, own) in self._growth.items()]
         return {"model": model, "follower": self.follower.state(), "unjudged": asdict(self._unjudged), "growth": growth}
 
+    def _add(self, persistence: Persistence, abnormal: bool, verdict: Verdict) -> Change | None:
+        return persistence.add(
+            abnormal, start_s=verdict.start_s, stop_s=verdict.stop_s, lasting_s=self._robot.lasting_s
+        )
+
     def _worsened(self, verdict: Verdict) -> list[Turn]:
         """Each time that an alarmed joint's distance doubles, and that lasts."""
         distances, turns = verdict.diagnosis.joints or {}, []
         alarmed = [alarm.joint for alarm in verdict.diagnosis.alarms if alarm.joint]
         self._growth = {joint: own for joint, own in self._growth.items() if joint in alarmed}
-        times = {"start_s": verdict.start_s, "stop_s": verdict.stop_s, "lasting_s": self._robot.lasting_s}
         for joint in (joint for joint in alarmed if joint in distances):
             level, doubled = self._growth.setdefault(joint, (max(distances[joint], 1), Persistence()))
-            if doubled.add(distances[joint] >= 2 * level, **times):
+            if self._add(doubled, distances[joint] >= 2 * level, verdict):
                 self._growth[joint] = distances[joint], Persistence()
                 turns.append(Turn("change", joint, doubled.since_s, worse=True))
         return turns
@@ -86,8 +90,7 @@ class Episodes:
         unjudged = self._unjudged
         # Before a robot's first row, its clock is unknown, and ours may have been ahead of it.
         unjudged.since_s = min(unjudged.since_s, verdict.start_s)
-        times = {"start_s": verdict.start_s, "stop_s": verdict.stop_s, "lasting_s": self._robot.lasting_s}
-        change = unjudged.add(verdict.status == "cannot_judge", **times)
+        change = self._add(unjudged, verdict.status == "cannot_judge", verdict)
         return [Turn("unjudged", None, unjudged.since_s if unjudged.raised else None)] if change else []
 
 

@@ -19,10 +19,11 @@ import numpy as np
 from jointdx.errors import InputError
 from jointdx.live.alerts import Alert, Review
 from jointdx.live.verdicts import Verdict
+from jointdx.model.alarms import DAY_S
 
 SCHEMA_VERSION = 1
 _APPLICATION_ID = int.from_bytes(b"jdxh")
-_HOUR_S, _DAY_S = 3600, 86_400
+_HOUR_S = 3600
 # Older trends come from the hourly means.
 _VERDICT_DAYS = 7
 _SIGNAL_BYTES = 2 << 30
@@ -263,7 +264,7 @@ class History:
 
     def prune(self, *, keep_days: float, now_s: float) -> None:
         """A little at a time, so that no verdict waits. Open and confirmed alerts stay, and so do repairs."""
-        before_s, verdicts_before_s = (now_s - days * _DAY_S for days in (keep_days, min(keep_days, _VERDICT_DAYS)))
+        before_s, verdicts_before_s = (now_s - days * DAY_S for days in (keep_days, min(keep_days, _VERDICT_DAYS)))
         with self.transaction(durable=False):
             for table, key, old_s in (
                 ("verdicts", "rowid", verdicts_before_s),

@@ -7,12 +7,10 @@ from typing import Any
 import numpy as np
 
 from jointdx.diagnosis import Alarm, Diagnosis
-from jointdx.model.alarms import LASTING_S, Change, Persistence
+from jointdx.model.alarms import DAY_S, FAINT_BELOW, LASTING_S, Change, Persistence
 from jointdx.model.card import Card
 from jointdx.model.health.baseline import Baseline
 from jointdx.model.inspection import Inspection
-
-DAY_S = 86_400
 
 
 @dataclass
@@ -66,6 +64,7 @@ class Follower:
         if diagnosis.status != "cannot_judge":
             inspection.examination.teach_baseline(at_s=start_s)
             abnormal, distances = diagnosis.abnormal_joints, diagnosis.joints or {}
+            named = {fault.joint for fault in diagnosis.faults}
             # Halfway from what is usual to what is abnormal.
             bar = (1 + self._card.health.usual) / 2
             for joint in dict.fromkeys([*distances, *self._tracks, *abnormal]):
@@ -75,8 +74,9 @@ class Follower:
                 if track.persistence.raised and joint not in abnormal and is_hidden:
                     continue
                 track.observe(start_s, distance=distance, surplus=max(distance, joint in abnormal) - bar)
+                faint = joint in abnormal and joint in distances and joint not in named and distance < FAINT_BELOW
                 change = track.persistence.add(
-                    joint in abnormal, start_s=start_s, stop_s=stop_s, lasting_s=self._lasting_s
+                    joint in abnormal, start_s=start_s, stop_s=stop_s, lasting_s=self._lasting_s, faint=faint
                 )
                 if change:
                     changes[joint] = change

@@ -11,7 +11,8 @@ from typing import NamedTuple
 from jointdx.data.events import events_of, read_events
 from jointdx.diagnosis import Alarm, Diagnosis
 from jointdx.evaluation.episodes import History, histories
-from jointdx.model.following import DAY_S, timestamp
+from jointdx.model.alarms import DAY_S
+from jointdx.model.following import timestamp
 from jointdx.report.wording import blamed, counted, course, distance, duration, minute, named_faults, some
 
 STATES = {
