@@ -50,7 +50,7 @@ def training(path):
 
 
 def reading(path):
-    """A file to each core, and in batches, so that a long one needn't fit in memory."""
+    """A file to each core, or all cores on a lone file. Parquet is read a row group at a time."""
     import pyarrow.parquet as pq
     from pyarrow import csv
 
