@@ -98,3 +98,9 @@ def test_a_joint_with_only_an_angle_is_not_vouched_for(training, caplog):
     assert list(found.joints) == ["j1"]
     assert "of j2, so wear there may not show" in found.warnings[0]
     assert found.warnings[0] in caplog.text
+
+
+def test_part_of_a_move_is_no_anomaly(model):
+    for samples in round(model.min_duration_s * RIG.sample_rate), 3 * RIG.samples // 4:
+        clips = [{name: values[:samples] for name, values in each.items()} for each in recordings(12)]
+        assert sum(found.status == "anomaly" for found in jointdx.diagnose(model, clips)) <= 1

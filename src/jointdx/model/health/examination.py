@@ -12,7 +12,7 @@ from jointdx.diagnosis import Evidence, Span, Spectrum
 from jointdx.model.health.baseline import Baseline
 from jointdx.model.health.distance import RUN
 from jointdx.model.health.evidence import condition_sentences, joint_evidence, unwatched_sentence
-from jointdx.model.health.expectation import Offset, Residuals, deviations
+from jointdx.model.health.expectation import Offset, deviations
 from jointdx.model.health.health import Health, Reading
 
 _NEW_CONDITIONS = "Under conditions this new, only a large change shows. Train with healthy recordings of them too."
@@ -82,7 +82,7 @@ class Examination:
         worst, lasting = np.zeros(count), np.zeros(count)
         distances = {}
         for joint, residuals in reading.residuals.items():
-            own, changes, spreads = self._judged(joint, residuals, reading.share)
+            own, changes, spreads = self._judged(joint, reading)
             distances[joint] = own
             medians = [
                 self._peaks[joint].add(_Window(*row)) for row in zip(own.tolist(), changes, spreads, strict=True)
@@ -94,7 +94,7 @@ class Examination:
                 windows, total = self._new.get(joint, (0, 0))
                 self._new[joint] = windows + outside.sum(0), total + (outside * residuals.conditions).sum(0)
         for column, (joint, peak) in enumerate(self._novelties.items() if reading.novelty is not None else ()):
-            novelty = reading.novelty[:, column] * np.sqrt(reading.share)  # type: ignore[index]
+            novelty = reading.novelty[:, column]  # type: ignore[index]
             if joint in distances:
                 # The examples know nothing of another load or another robot, and the healthy joint's model does.
                 excused = reading.is_uncovered | (not self._baseline.is_trained)
@@ -135,14 +135,15 @@ class Examination:
                 joint, np.asarray(self._residuals[joint]) / self._windows, abnormal=peak.distance > 1, at_s=at_s
             )
 
-    def _judged(self, joint: str, residuals: Residuals, share: float) -> tuple[FloatArray, FloatArray, FloatArray]:
+    def _judged(self, joint: str, reading: Reading) -> tuple[FloatArray, FloatArray, FloatArray]:
         """Each window's distance, changes and spreads. A joint that a repair left as it was keeps its old baseline."""
         expected, layout = self._health.joints[joint], self._health.gauge.layouts[joint]
 
         def beside(offset: Offset) -> tuple[FloatArray, FloatArray, FloatArray]:
-            changes, spreads = expected.standardise(residuals, layout, offset, share)
+            changes, spreads = expected.standardise(reading.residuals[joint], layout, offset, reading.share)
             return (
-                expected.ruler.distances(deviations(changes, spreads, layout), layout) / self._health.limit,
+                expected.ruler.distances(deviations(changes, spreads, layout), layout)
+                / (self._health.limit * reading.slack),
                 changes,
                 spreads,
             )

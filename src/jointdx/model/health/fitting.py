@@ -18,6 +18,7 @@ from jointdx.model.health.gauge import Gauge, Measured
 from jointdx.model.health.gauging import choose_gauge
 from jointdx.model.health.health import Health
 from jointdx.model.health.layout import Layout
+from jointdx.model.health.short_windows import least_useful_samples, with_slack
 from jointdx.recording import Stretch
 from jointdx.robot import Robot
 
@@ -116,6 +117,16 @@ def fit_health(
         until[entry.robot or ""] = max(until.get(entry.robot or "", -np.inf), entry.recorded_s)
     counts = {name: len(np.unique(normal.groups[normal.robots == row])) for row, name in enumerate(robots)}
     health = Health(gauge, joints, limit, usual, counts, until, examples)
+    rows = np.flatnonzero(~np.isin(numbers[2], list(aside)))
+    health = with_slack(
+        health,
+        [stretches[row] for row in rows.tolist()],
+        labels=labels[rows],
+        groups=groups[rows],
+        robots=numbers[3][rows],
+    )
+    if gauge.template is None:
+        min_samples = max(min_samples, least_useful_samples(health))
     return HealthFit(health, min_samples, grounds, {listed[number] for number in aside})
 
 

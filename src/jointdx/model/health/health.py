@@ -1,9 +1,9 @@
 """The fitted health model, and what it reads from stretches."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import astuple, dataclass, replace
 from functools import cached_property
-from itertools import pairwise
+from itertools import pairwise, starmap
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -22,12 +22,23 @@ from jointdx.recording import Stretch
 SETTLED_GROUPS = 3
 
 
+@dataclass(frozen=True)
+class Slack:
+    """What the limits are multiplied by, for a recording of this share of a window."""
+
+    share: float = 1.0
+    joints: float = 1.0
+    novelty: float = 1.0
+
+
 class Reading(NamedTuple):
     """The windows of one stretch, as far as they can be judged without knowing the robot."""
 
     starts_s: FloatArray
     share: float
     """Of a whole window."""
+    slack: float
+    """For the joints' limit."""
     residuals: dict[str, Residuals]
     """By joint. Empty without healthy training data."""
     novelty: FloatArray | None
@@ -50,6 +61,8 @@ class Health:
     trained_until_s: dict[str, float]
     """Per robot, or under an empty name, when its last healthy training recording was made."""
     examples: Examples | None
+    slacks: Sequence[Slack] = (Slack(),)
+    """The shortest first."""
 
     @property
     def baselines(self) -> list[str]:
@@ -73,15 +86,21 @@ class Health:
         if self.examples and len(new):
             uncovered[new] = ~self.examples.cover({joint: own.rows(new) for joint, own in measured.items()})
         edges = np.searchsorted(tiles.owners, np.arange(len(stretches) + 1))
+        shares = [min(stretch.samples / gauge.window, 1) for stretch in stretches]
+        known, *factors = zip(*map(astuple, self.slacks), strict=True)
+        slacks = zip(*(np.interp(shares, known, own).tolist() for own in factors), strict=True)
         return [
             Reading(
                 stretch.start_s + tiles.starts[rows] / stretch.sample_rate,
-                min(stretch.samples / gauge.window, 1),
+                share,
+                joints_slack,
                 {joint: own.rows(rows) for joint, own in residuals.items()},
-                None if novelty is None else novelty[rows],
+                None if novelty is None else novelty[rows] * np.sqrt(share) / novelty_slack,
                 uncovered[rows],
             )
-            for stretch, rows in zip(stretches, (slice(*ends) for ends in pairwise(edges)), strict=True)
+            for stretch, rows, share, (joints_slack, novelty_slack) in zip(
+                stretches, starmap(slice, pairwise(edges)), shares, slacks, strict=True
+            )
         ]
 
     def with_examples(self, stretches: Sequence[Stretch]) -> "Health":
@@ -107,4 +126,5 @@ class Health:
             }
             examples = Examples(tables, examples["limit"])
         parts: dict[str, Any] = {"gauge": gauge, "joints": joints, "examples": examples}
+        parts["slacks"] = [Slack(**own) for own in content["slacks"]]
         return cls(**content | parts)

@@ -1,0 +1,67 @@
+"""Raising the limits for recordings shorter than a window, which may hold only part of a move."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from jointdx.arrays import FloatArray, IntArray
+from jointdx.methods.tiles import spread_evenly, tile
+from jointdx.model.health.distance import Limit
+from jointdx.model.health.expectation import Offset, deviations
+from jointdx.model.health.health import Health, Reading, Slack
+from jointdx.recording import Stretch
+
+_SHARES = (0.75, 0.5, 0.25, 0.125)
+_CROPS = 48
+_LEAST_SAMPLES = 8
+_MOST_USEFUL_SLACK = 2.0
+
+
+def with_slack(
+    health: Health, stretches: Sequence[Stretch], *, labels: IntArray, groups: IntArray, robots: IntArray
+) -> Health:
+    """Parts of the training windows show how much farther short ones lie. The other arguments go with the stretches."""
+    window = health.gauge.window
+    tiles = tile(stretches, window=window, min_samples=window)
+    if health.gauge.template is not None or not len(tiles.owners):
+        return health
+    tiles = tiles.select(spread_evenly(labels[tiles.owners], at_most=_CROPS * min(labels.max() + 1, 2)))
+    owners, views, slacks = tiles.owners, tiles.views(stretches, window), list(health.slacks)
+    healthy = np.flatnonzero((labels[owners] == 0) & bool(health.joints))
+    for share in (share for share in _SHARES if share * window >= _LEAST_SAMPLES):
+        length = round(share * window)
+        starts = np.random.default_rng(0).integers(window - length, size=len(views), endpoint=True)
+        readings = health.read(
+            [replace(stretches[0], values=v[:, at : at + length]) for v, at in zip(views, starts, strict=True)]
+        )
+        joints, novelty = slacks[0].joints, slacks[0].novelty
+        if len(healthy):
+            distances = np.array([_farthest(health, readings[row], robots[owners[row]]) for row in healthy])
+            joints = max(joints, _limit(distances, groups[owners[healthy]]))
+        if health.examples:
+            novelty = max(
+                novelty,
+                _limit(np.array([np.max(r.novelty) for r in readings if r.novelty is not None]), groups[owners]),
+            )
+        slacks.insert(0, Slack(share, joints, novelty))
+    return replace(health, slacks=slacks)
+
+
+def least_useful_samples(health: Health) -> int:
+    """In anything shorter, the limit is so high that the health model alone would miss plain faults."""
+    return round(health.gauge.window * min(s.share for s in health.slacks if s.joints <= _MOST_USEFUL_SLACK))
+
+
+def _farthest(health: Health, reading: Reading, robot: int) -> float:
+    distances = []
+    for joint, expected in health.joints.items():
+        layout, offset = health.gauge.layouts[joint], Offset(expected.robot_offsets[robot])
+        changes = expected.standardise(reading.residuals[joint], layout, offset, reading.share)
+        distances.append(expected.ruler.distances(deviations(*changes, layout), layout))
+    return float(np.max(distances) / health.limit)
+
+
+def _limit(distances: FloatArray, groups: IntArray) -> float:
+    # The limit that this multiplies allows for few groups already.
+    return Limit.of(distances, groups=len(np.unique(groups))).given(len(distances))
