@@ -49,8 +49,11 @@ def with_slack(
 
 
 def least_useful_samples(health: Health) -> int:
-    """In anything shorter, the limit is so high that the health model alone would miss plain faults."""
-    return round(health.gauge.window * min(s.share for s in health.slacks if s.joints <= _MOST_USEFUL_SLACK))
+    """In anything shorter, the limit is so high that the health model alone would miss plain faults.
+
+    Half a window always does, since recordings of one kind differ by that much.
+    """
+    return round(health.gauge.window * min(0.5, *(s.share for s in health.slacks if s.joints <= _MOST_USEFUL_SLACK)))
 
 
 def _farthest(health: Health, reading: Reading, robot: int) -> float:
