@@ -12,7 +12,7 @@ from jointdx.diagnosis import Evidence, Span, Spectrum
 from jointdx.model.health.baseline import Baseline
 from jointdx.model.health.distance import RUN
 from jointdx.model.health.evidence import condition_sentences, joint_evidence, unwatched_sentence
-from jointdx.model.health.expectation import Offset, deviations
+from jointdx.model.health.expectation import Offset
 from jointdx.model.health.health import Health, Reading
 
 _NEW_CONDITIONS = "Under conditions this new, only a large change shows. Train with healthy recordings of them too."
@@ -141,12 +141,7 @@ class Examination:
 
         def beside(offset: Offset) -> tuple[FloatArray, FloatArray, FloatArray]:
             changes, spreads = expected.standardise(reading.residuals[joint], layout, offset, reading.share)
-            return (
-                expected.ruler.distances(deviations(changes, spreads, layout), layout)
-                / (self._health.limit * reading.slack),
-                changes,
-                spreads,
-            )
+            return expected.distances(changes, spreads, layout) / (self._health.limit * reading.slack), changes, spreads
 
         if before := self._baseline.before_repair(joint):
             as_faulty, as_sound = map(beside, before)

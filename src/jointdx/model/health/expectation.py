@@ -96,6 +96,10 @@ class Expectation:
             variance += (_NEW_SPREAD * newness * layout.by_kind(_NEW_SPREAD_FACTORS, 1)) ** 2
         return _evened_lines(changes, layout), np.broadcast_to(np.sqrt(variance), changes.shape)
 
+    def distances(self, changes: FloatArray, spreads: FloatArray, layout: Layout) -> FloatArray:
+        """One for each row of what ``standardise`` gives, before it is divided by the limit."""
+        return self.ruler.distances(deviations(changes, spreads, layout), layout)
+
 
 def residuals_of(joints: Mapping[str, Expectation], measured: Mapping[str, Measured]) -> dict[str, Residuals]:
     """A payload that shows in some joints' loads bears on them all, so what is new for two is new for each.
@@ -139,7 +143,7 @@ def odd_robots(expected: Expectation, layout: Layout) -> FloatArray:
     changes = offsets * count / (count - 1)
     others = count * expected.robot_variance - offsets * changes
     spreads = np.sqrt(expected.variance + np.maximum(others, 0) / (count - 1))
-    return expected.ruler.distances(deviations(_evened_lines(changes, layout), spreads, layout), layout)
+    return expected.distances(_evened_lines(changes, layout), spreads, layout)
 
 
 def deviations(changes: FloatArray, spreads: FloatArray | float, layout: Layout) -> FloatArray:

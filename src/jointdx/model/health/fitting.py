@@ -13,7 +13,7 @@ from jointdx.labels import HEALTHY
 from jointdx.methods.tiles import spread_evenly, tile
 from jointdx.model.health.distance import FALSE_ALARM_SHARE, RUN, Limit
 from jointdx.model.health.examples import fit_examples
-from jointdx.model.health.expectation import Expectation, Offset, deviations, fit_expectation, odd_robots, residuals_of
+from jointdx.model.health.expectation import Expectation, Offset, fit_expectation, odd_robots, residuals_of
 from jointdx.model.health.gauge import Gauge, Measured
 from jointdx.model.health.gauging import choose_gauge
 from jointdx.model.health.health import Health
@@ -169,10 +169,8 @@ def _held_out_distances(windows: _Windows, layouts: Mapping[str, Layout], robots
         residuals = residuals_of(joints, held.measured)
         for column, (joint, expected) in enumerate(joints.items()):
             offset = Offset(expected.robot_offsets[held.robots], unseen * expected.robot_variance)
-            changes = expected.standardise(residuals[joint], layouts[joint], offset)
-            distances[folds == fold, column] = expected.ruler.distances(
-                deviations(*changes, layouts[joint]), layouts[joint]
-            )
+            changes, spreads = expected.standardise(residuals[joint], layouts[joint], offset)
+            distances[folds == fold, column] = expected.distances(changes, spreads, layouts[joint])
     return distances
 
 

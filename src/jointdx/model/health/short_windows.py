@@ -8,7 +8,7 @@ import numpy as np
 from jointdx.arrays import FloatArray, IntArray
 from jointdx.methods.tiles import spread_evenly, tile
 from jointdx.model.health.distance import Limit
-from jointdx.model.health.expectation import Offset, deviations
+from jointdx.model.health.expectation import Offset
 from jointdx.model.health.health import Health, Reading, Slack
 from jointdx.recording import Stretch
 
@@ -60,8 +60,8 @@ def _farthest(health: Health, reading: Reading, robot: int) -> float:
     distances = []
     for joint, expected in health.joints.items():
         layout, offset = health.gauge.layouts[joint], Offset(expected.robot_offsets[robot])
-        changes = expected.standardise(reading.residuals[joint], layout, offset, reading.share)
-        distances.append(expected.ruler.distances(deviations(*changes, layout), layout))
+        changes, spreads = expected.standardise(reading.residuals[joint], layout, offset, reading.share)
+        distances.append(expected.distances(changes, spreads, layout))
     return float(np.max(distances) / health.limit)
 
 
