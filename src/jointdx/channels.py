@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Sequence
+from functools import lru_cache
 
 _UNIT = re.compile(r"\s*[\[(][^\d\])][^\])]*[\])]$")
 _NAMED_JOINT = re.compile(r"(?:j(?:oint)?_?(\d+)[._:-]+|([a-z]\w*)\.(?=[a-z]))(.+)")
@@ -61,6 +62,7 @@ def is_phase(channel: str) -> bool:
     return signal_of(channel) in {f"current_{phase}" for phase in "abcuvw"}
 
 
+@lru_cache(maxsize=4096)
 def is_context(channel: str) -> bool:
     """Says what the joint was asked to do, or under what conditions, rather than how it coped."""
     return is_motion(channel) or channel.endswith("_setpoint") or is_temperature(channel)
@@ -101,5 +103,6 @@ def derivable_errors(channels: Collection[str]) -> dict[str, tuple[str, str]]:
     }
 
 
+@lru_cache(maxsize=4096)
 def quantity_of(channel: str) -> str:
     return signal_of(channel).partition("_")[0]

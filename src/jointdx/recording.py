@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -64,6 +65,11 @@ class Stretch:
     @property
     def samples(self) -> int:
         return self.values.shape[-1]
+
+    @cached_property
+    def spread(self) -> FloatArray:
+        """Each channel's standard deviation. Subtracting the first sample makes a flat one's exactly zero."""
+        return (self.values - self.values[:, :1]).std(-1)
 
     @property
     def new_s(self) -> tuple[float, float]:

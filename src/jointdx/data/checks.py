@@ -1,7 +1,7 @@
 """Whether a stretch can be judged at all, by how much each channel moved in training."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal, NamedTuple
 
@@ -46,8 +46,7 @@ class Ranges:
     """The sensors that gave a new value in nearly every sample."""
 
     def check(self, stretch: Stretch) -> Finding | None:
-        values = stretch.values
-        movement = _movement(values, self.channels)
+        values, movement = stretch.values, _movement(stretch)
         for measured, error in self._tracking_rows:
             typical = self.typical_movement[measured]
             if movement[measured] < _STUCK_SHARE * typical and movement[error] > _REST_SHARE * typical:
@@ -70,7 +69,8 @@ class Ranges:
         for row, start, stop, samples in _flat_runs(values, self.channels, longer_than=limits):
             if 4 * (stop - start) >= stretch.samples and samples > self.flat_limit[row]:
                 # A current is rightly flat while the drives are off.
-                return AT_REST if self._at_rest(_movement(values[:, start:stop], self.channels)) else self.dead(row)
+                flat = replace(stretch, values=values[:, start:stop])
+                return AT_REST if self._at_rest(_movement(flat)) else self.dead(row)
         if held := [channel for channel in stretch.held if channel in self.must_update]:
             return Finding("dead", f"{held[0]} repeats its values, so it updates more slowly than in training")
         outside = np.abs(values).max(-1) > _FAR_OUTSIDE * np.array(self.largest)
@@ -83,7 +83,7 @@ class Ranges:
 
     def is_faint(self, stretch: Stretch) -> BoolArray:
         """Per channel: a sensor that moves far less than it ever did in training, as when it is unplugged."""
-        return self.is_sensor & (_movement(stretch.values, self.channels) < _REST_SHARE * np.array(self.least_movement))
+        return self.is_sensor & (_movement(stretch) < _REST_SHARE * np.array(self.least_movement))
 
     def dead(self, row: int) -> Finding:
         return Finding("dead", f"{self.channels[row]} is flat, though it varies in the training recordings")
@@ -107,7 +107,7 @@ class Ranges:
 def learn_ranges(stretches: Sequence[Stretch], labels: Sequence[str]) -> Ranges:
     """Medians keep a few bad recordings from setting the ranges."""
     channels = list(stretches[0].channels)
-    movement = np.stack([_movement(stretch.values, channels) for stretch in stretches])
+    movement = np.stack([_movement(stretch) for stretch in stretches])
     typical = np.array([np.median(column[column > 0]) if column.any() else 1.0 for column in movement.T])
     activity = (movement / typical)[:, _moving_rows(channels)].max(1)
     peaks = np.stack([np.abs(stretch.values).max(-1) for stretch in stretches])
@@ -137,6 +137,8 @@ def _flat_runs(values: FloatArray, channels: Sequence[str], *, longer_than: list
 
     Context is rightly flat while its joint waits. So is a following error, where only samples in motion count.
     """
+    if min(longer_than) >= values.shape[1]:
+        return []
     changes = values[:, 1:] != values[:, :-1]
     runs: list[tuple[int, ...]] = []
     for row in np.flatnonzero(changes.shape[1] - np.count_nonzero(changes, axis=1) >= longer_than).tolist():
@@ -167,8 +169,6 @@ def _moving_rows(channels: Sequence[str]) -> list[int]:
     return [row for row, channel in enumerate(channels) if is_motion(channel)] or evidence_rows(channels)
 
 
-def _movement(values: FloatArray, channels: Sequence[str]) -> FloatArray:
-    # Subtracting the first sample makes a flat channel's spread exactly zero.
-    spread = (values - values[:, :1]).std(-1).astype(np.float64)
-    speeds = [is_speed(channel) for channel in channels]
-    return np.where(speeds, np.hypot(spread, values.mean(-1)), spread) if any(speeds) else spread
+def _movement(stretch: Stretch) -> FloatArray:
+    spread, speeds = stretch.spread.astype(np.float64), [is_speed(channel) for channel in stretch.channels]
+    return np.where(speeds, np.hypot(spread, stretch.values.mean(-1)), spread) if any(speeds) else spread

@@ -59,17 +59,17 @@ def _clock_problems(stream: Stream, cutter: Cutter) -> Iterator[tuple[str, str]]
 
 def _channel_problems(stream: Stream, cutter: Cutter) -> Iterator[tuple[str, str]]:
     tally, channels, clock = cutter.tally, stream.channels, stream.clock
+    is_flat, is_held, limits = tally.flat, tally.held, tally.clipped()
     if empty := [f"{channels[n]} ({rows})" for n, rows in enumerate(cutter.missing) if rows]:
         yield "missing", f"Rows with no value count as gaps: {listed(empty)}."
     # An angle, a set-point or a following error is rightly flat while its joint waits.
     sensors = [n for n in evidence_rows(channels) if tally.present[n] > 1 and not is_error(channels[n])]
-    if dead := [channels[n] for n in sensors if tally.is_flat(n)]:
+    if dead := [channels[n] for n in sensors if is_flat[n]]:
         yield "dead", f"Flat throughout, so dead or unused: {listed(dead)}."
-    live = [n for n in sensors if tally.changes[n] and not tally.held[n]]
+    live = [n for n in sensors if tally.changes[n] and not is_held[n]]
     if died := [channels[n] for n in live if tally.flat_for[n] > max(_FLAT_ROWS, cutter.rows / 4)]:
         yield "died", f"Flat for the last quarter or more, so dead unless the drives were off: {listed(died)}."
-    clipped = [(channels[n], *limit) for n in live if (limit := tally.clipped_at(n))]
-    if clipped:
+    if clipped := [(channels[n], *limits[n]) for n in live if n in limits]:
         shares = [f"{channel} at {limit:g} ({share:.1%} of samples)" for channel, limit, share in clipped]
         yield "clipped", f"Clipped, so widen the sensor's range: {listed(shares)}."
     if counters := [channels[n] for n in live if tally.always_rises[n] and tally.changes[n] >= _FLAT_ROWS]:
@@ -78,11 +78,11 @@ def _channel_problems(stream: Stream, cutter: Cutter) -> Iterator[tuple[str, str
             f"Rising in every row, like a clock or a counter: {listed(counters)}. Say which in a robot file.",
         )
     held = []
-    for n in sensors:
+    for n in (n for n in sensors if is_held[n]):
         share = tally.changes[n] / tally.present[n]
         own = next(timed.clock for timed in stream.timings if channels[n] in timed.channels)
         # Standing between the ticks of its own, slower clock isn't being held.
-        if tally.held[n] and not (clock and own and share * clock.sample_rate > 0.6 * own.sample_rate):
+        if not (clock and own and share * clock.sample_rate > 0.6 * own.sample_rate):
             rate = f", so it updates at {share * clock.sample_rate:.3g} Hz" if clock else ""
             held.append(f"{channels[n]} ({1 - share:.0%} of rows repeat{rate})")
     if held:
@@ -95,7 +95,7 @@ def orders_above_nyquist(stream: Stream, cutter: Cutter, robot: Robot) -> dict[s
     for joint, reducer in robot.joints.items():
         rates = [t.clock.sample_rate for t in stream.timings if t.clock and joint in map(joint_of, t.channels)]
         speeds = [
-            cutter.tally.largest(n) * _degrees_per_s(stream.columns.get(channel, ""))
+            cutter.tally.largest[n] * _degrees_per_s(stream.columns.get(channel, ""))
             for n, channel in enumerate(stream.channels)
             if joint_of(channel) == joint and is_speed(channel) and "motor" not in channel
         ]

@@ -4,7 +4,7 @@ import zlib
 
 import numpy as np
 
-from jointdx.arrays import BoolArray, FloatArray
+from jointdx.arrays import BoolArray, FloatArray, IntArray
 
 # A live sensor's noise changes it in row after row. A held value never changes this often in a row.
 _LIVELY_CHANGES = 4
@@ -24,21 +24,29 @@ def changes_of(values: FloatArray) -> tuple[BoolArray, BoolArray]:
     return changes, lively
 
 
-class _Peak:
-    """A channel's two highest values, and how often each came."""
+class _Extremes:
+    """Each channel's two highest values, or its two lowest, and how often each came. NaN stands for none."""
 
-    def __init__(self) -> None:
-        self.counts: dict[float, int] = {}
+    def __init__(self, channels: int, outermost: np.ufunc) -> None:
+        self._outermost = outermost
+        self.values = np.full((channels, 2), np.nan)
+        self.counts = np.zeros((channels, 2), np.int64)
 
-    def add(self, row: FloatArray) -> None:
-        row = row[row >= (min(self.counts) if len(self.counts) == 2 else -np.inf)]
-        for _ in range(2):
-            if len(row):
-                highest = float(row.max())
-                lower = row[row < highest]
-                self.counts[highest] = self.counts.get(highest, 0) + len(row) - len(lower)
-                row = lower
-        self.counts = dict(sorted(self.counts.items(), reverse=True)[:2])
+    def add(self, values: FloatArray) -> None:
+        # In a long recording, few blocks reach as far as the two that are known.
+        reach = self._outermost.reduce(values, axis=1)
+        rows = np.flatnonzero(self._outermost(reach, self.values[:, 1]) == reach)
+        pool, counts = np.concatenate([self.values[rows], values[rows]], axis=1), self.counts[rows]
+        for rank in range(2):
+            self.values[rows, rank] = extreme = self._outermost.reduce(pool, axis=1)
+            same = pool == extreme[:, None]
+            self.counts[rows, rank] = (counts * same[:, :2]).sum(1) + _count(same[:, 2:])
+            pool[same] = np.nan
+
+
+def _count(flags: BoolArray) -> IntArray:
+    """Per row. Given an axis, NumPy counts several times as slowly."""
+    return np.array([np.count_nonzero(row) for row in flags], np.int64)
 
 
 class Tally:
@@ -51,7 +59,7 @@ class Tally:
         self.flat_for = np.zeros(channels, np.int64)
         """The rows since each channel last changed."""
         self._lively = np.zeros(channels, np.int64)
-        self._peaks = [(_Peak(), _Peak()) for _ in range(channels)]
+        self._high, self._low = _Extremes(channels, np.fmax), _Extremes(channels, np.fmin)
         self._sums = [0] * channels
         self._tail = np.full((channels, _LIVELY_CHANGES), np.nan)
 
@@ -60,16 +68,18 @@ class Tally:
         joined = np.concatenate([self._tail, values], axis=1)
         self._tail = joined[:, -_LIVELY_CHANGES:].copy()
         changes, lively = changes_of(joined)
-        for n, (row, changed) in enumerate(zip(values, changes[:, _LIVELY_CHANGES - 1 :], strict=True)):
-            self.present[n] += np.count_nonzero(row == row)
-            self.changes[n] += (count := np.count_nonzero(changed))
-            self._lively[n] += np.count_nonzero(lively[n])
-            self.flat_for[n] = changed[::-1].argmax() if count else self.flat_for[n] + len(row)
-            if self.always_rises[n]:
-                self.always_rises[n] = not (joined[n, 1:] <= joined[n, :-1]).any()
-            self._peaks[n][0].add(row)
-            self._peaks[n][1].add(-row)
-            self._sums[n] = zlib.crc32(row.astype(np.float32).data, self._sums[n])
+        changes = changes[:, _LIVELY_CHANGES - 1 :]
+        counts = _count(changes)
+        self.present += _count(values == values)
+        self.changes += counts
+        self._lively += _count(lively)
+        self.flat_for = np.where(counts, changes[:, ::-1].argmax(1), self.flat_for + values.shape[1])
+        if self.always_rises.any():
+            self.always_rises &= ~(joined[:, 1:] <= joined[:, :-1]).any(1)
+        self._high.add(values)
+        self._low.add(values)
+        rows = values.astype(np.float32, order="C")
+        self._sums = [zlib.crc32(row.data, before) for row, before in zip(rows, self._sums, strict=True)]
 
     @property
     def fingerprint(self) -> tuple[int, ...]:
@@ -85,19 +95,23 @@ class Tally:
             & (self.changes < 0.6 * self.present)
         )
 
-    def is_flat(self, row: int) -> bool:
-        return len(self._peaks[row][0].counts) == 1
+    @property
+    def flat(self) -> BoolArray:
+        return np.equal(self._high.values[:, 0], self._low.values[:, 0])
 
-    def largest(self, row: int) -> float:
+    @property
+    def largest(self) -> FloatArray:
         """The largest absolute value."""
-        return max((value for peak in self._peaks[row] for value in peak.counts), default=0.0)
+        return np.nan_to_num(np.maximum(self._high.values[:, 0], -self._low.values[:, 0]))
 
-    def clipped_at(self, row: int) -> tuple[float, float] | None:
-        """The limit at which values pile up, and their share. Zero is where a resting signal lies, and no limit."""
-        high, low = (list(peak.counts.items()) for peak in self._peaks[row])
-        if len(high) < 2 or high[1][0] <= -low[1][0]:  # a switch, with three levels at most
-            return None
-        for sign, ((limit, count), (_, next_count)) in (1, high), (-1, low):
-            if limit and count >= max(_CLIPPED_LEAST, _CLIPPED_SHARE * self.present[row], 4 * next_count):
-                return sign * limit, count / self.present[row]
-        return None
+    def clipped(self) -> dict[int, tuple[float, float]]:
+        """By row, the limit at which values pile up, and their share. A resting signal lies at zero: no limit."""
+        # A switch has three levels at most.
+        is_signal = self._high.values[:, 1] > self._low.values[:, 1]
+        least = np.maximum(_CLIPPED_LEAST, _CLIPPED_SHARE * self.present)
+        found = {}
+        for side in self._low, self._high:
+            limits, (counts, next_counts) = side.values[:, 0], side.counts.T
+            for row in np.flatnonzero(is_signal & (limits != 0) & (counts >= np.maximum(least, 4 * next_counts))):
+                found[int(row)] = float(limits[row]), float(counts[row] / self.present[row])
+        return found

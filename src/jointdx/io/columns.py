@@ -1,8 +1,9 @@
 """Which of a file's columns are channels, which are clocks, and which are neither."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import NamedTuple
 
 from jointdx.channels import channel_name, joint_of, signal_of, without_unit
@@ -43,20 +44,46 @@ class Roles:
 
 
 class Assignment(NamedTuple):
-    roles: list[Roles]
-    ignored: dict[str, str]
-    problems: dict[str, str]
+    """Shared by all files with the same header, and so never changed."""
+
+    roles: Sequence[Roles]
+    ignored: Mapping[str, str]
+    problems: Mapping[str, str]
+
+
+_Pairs = tuple[tuple[str, str], ...]
+
+
+class _Header(NamedTuple):
+    """What a table says of its columns."""
+
+    aliases: _Pairs
+    dates: frozenset[str]
+    ignored: _Pairs
 
 
 def assign_columns(tables: Sequence[Table], robot: Robot, *, name: str) -> Assignment:
     """The robot file has the last word. It knows a column by its name in the file, or by the channel it would be."""
-    mapped = {column.strip().casefold(): target for column, target in robot.columns.items()}
+    headers = tuple(
+        _Header(tuple((c, t.aliases.get(c, c)) for c in t.columns), frozenset(t.dates), tuple(t.ignored.items()))
+        for t in tables
+    )
+    try:
+        return _assignment(headers, tuple(robot.columns.items()))
+    except InputError as error:
+        raise InputError(f"{name} {error}") from None
+
+
+# A logger's files share their header, and reading its names takes longer than reading a short file.
+@lru_cache(maxsize=16)
+def _assignment(tables: tuple[_Header, ...], robot_columns: _Pairs) -> Assignment:
+    """Its errors follow the file's name."""
+    mapped = {column.strip().casefold(): target for column, target in robot_columns}
     roles = [Roles() for _ in tables]
-    ignored = {column: why for table in tables for column, why in table.ignored.items()}
+    ignored = {column: why for table in tables for column, why in table.ignored}
     signals: dict[str, tuple[Roles, str]] = {}
     for table, own in zip(tables, roles, strict=True):
-        for column in table.columns:
-            alias = table.aliases.get(column, column)
+        for column, alias in table.aliases:
             target = _target(mapped, column, alias)
             key = _key(alias)
             clock = clock_name(alias if target is None else target)
@@ -85,13 +112,13 @@ def assign_columns(tables: Sequence[Table], robot: Robot, *, name: str) -> Assig
             ignored[column] = "no signal of a joint" if target is None else "left out by the robot file"
         elif channel in columns:
             raise InputError(
-                f"{name} has two columns for {channel}: {columns[channel]!r} and {column!r}. "
+                f"has two columns for {channel}: {columns[channel]!r} and {column!r}. "
                 "Rename one, or map it in a robot file."
             )
         else:
             own.channels[channel] = columns[channel] = column
     if not columns:
-        raise InputError(f"{name} has no column of numbers to read as a signal. Save one column per channel.")
+        raise InputError("has no column of numbers to read as a signal. Save one column per channel.")
     require_channels(len(columns))
     unmapped = [alias for column, (_, alias) in signals.items() if _target(mapped, column, alias) is None]
     problems = {f"name {alias}": naming.doubts[alias] for alias in unmapped if alias in naming.doubts}

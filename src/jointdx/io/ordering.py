@@ -11,6 +11,7 @@ from jointdx.recording import Block
 # A clock that steps back further than this has started again. The shortest recording has 15 samples.
 _LATEST_PERIODS = 12
 _HELD_ROWS = 256
+"""How far into the block before a late row may go."""
 
 
 class Ordering:
@@ -32,16 +33,16 @@ class Ordering:
             time_s, in_order = self._end_to_end(time_s, runs)
             block = Block(values, time_s)
             if held and (not in_order or len(time_s) < _HELD_ROWS or time_s[0] < np.fmax.reduce(held.time_s)):
-                block = Block.joined([held, block])
+                if len(held.time_s) > _HELD_ROWS:
+                    yield held.part(0, -_HELD_ROWS)
+                block = Block.joined([held.part(-_HELD_ROWS, None), block])
                 in_order = False
             elif held:
                 yield held
             if not in_order:
                 rows = np.argsort(_filled(block.time_s, -np.inf), kind="stable")
                 block = Block(block.values[:, rows], block.time_s[rows])
-            if len(block.time_s) > _HELD_ROWS:
-                yield block.part(0, -_HELD_ROWS)
-            held = block.part(-_HELD_ROWS, None)
+            held = block
         if held:
             yield held
 

@@ -88,7 +88,7 @@ def open_stream(
     fastest, *others = sorted(timings, key=lambda timed: -timed.clock.sample_rate if timed.clock else 0)
     lost |= {channel: "no clock of its own" for other in others if not other.clock for channel in other.channels}
     others = [other for other in others if other.clock]
-    ignored |= {columns.pop(channel): why for channel, why in lost.items()}
+    ignored = {**ignored, **{columns.pop(channel): why for channel, why in lost.items()}}
     ignored |= {c.column: "another clock" for n in useful for c in roles[n].clocks}
     ignored = {column: why for column, why in ignored.items() if all(column != t.column for t in (fastest, *others))}
 

@@ -68,7 +68,8 @@ class _Head:
         self.rows = min(self.rows, rows)
 
     def __getitem__(self, column: str) -> FloatArray:
-        return np.concatenate([np.empty(0), *(block[column] for block in self._blocks)])[: self.rows]
+        parts = [block[column] for block in self._blocks]
+        return (parts[0] if len(parts) == 1 else np.concatenate([np.empty(0), *parts]))[: self.rows]
 
     def blocks(self) -> Iterator[dict[str, FloatArray]]:
         return chain((self._blocks.pop(0) for _ in range(len(self._blocks))), self._rest)

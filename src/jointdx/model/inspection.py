@@ -131,7 +131,7 @@ class Inspection:
             return self._last_in_motion
         ranges, tally = self._card.ranges, self.cutter.tally
         samples = self.cutter.rows * self._card.sample_rate / self._clock.sample_rate
-        rows = [n for n in np.flatnonzero(ranges.is_sensor).tolist() if tally.is_flat(n)]
+        rows = np.flatnonzero(ranges.is_sensor & tally.flat).tolist()
         return next((ranges.dead(n) for n in rows if samples > ranges.flat_limit[n] and self._seconds[None]), None)
 
     def _refusal(self) -> Diagnosis:

@@ -93,7 +93,7 @@ def _is_servo_signal(channel: str) -> bool:
 
 def channel_scale(stretches: Sequence[Stretch]) -> FloatArray:
     """Dividing by it makes the units irrelevant. An angle shares its error's, so that the two can be subtracted."""
-    spreads = np.array([stretch.values.std(-1) for stretch in stretches])
+    spreads = np.array([stretch.spread for stretch in stretches])
     # The median ignores a logger's glitches, but is zero for a channel that is mostly flat.
     scale = np.maximum(np.median(spreads, axis=0), 0.01 * spreads.mean(0))
     for measured, error in tracking_rows(stretches[0].channels):

@@ -27,7 +27,7 @@ def choose_gauge(stretches: Sequence[Stretch], labels: IntArray, groups: IntArra
     tiles = tile(stretches, window=window, min_samples=window)
     examples = np.stack(tiles.select(spread_evenly(labels[tiles.owners], at_most=64)).views(stretches, window))
     drives = find_drives(examples, channels, sample_rate=rate, robot=robot)
-    spreads = np.stack([stretch.values.std(-1) for stretch in stretches])
+    spreads = np.stack([stretch.spread for stretch in stretches])
     scale = np.array([np.median(own[own > 0]) if own.any() else 1 for own in spreads.T], np.float32)
     # The motion says more than the place in a cycle does, and holds on another path too.
     if drives:
