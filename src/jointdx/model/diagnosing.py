@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
 from itertools import chain
@@ -28,6 +29,7 @@ from jointdx.recording import Stretch, without_temperatures
 
 _BATCH_VALUES = 1 << 21
 _BATCH_STRETCHES = 512
+_VALUES_FOR_A_THREAD = _BATCH_VALUES // 2
 # Below this share of the model's rate, the top of its spectrum would be empty.
 _SLOWEST_SHARE = 0.95
 
@@ -141,9 +143,15 @@ def score_stretches(card: Card, fitted: Fitted, stretches: Sequence[Stretch]) ->
     """The costly part of a diagnosis. It keeps no state, so it may run in another process."""
     if not stretches:
         return []
-    signals = [without_temperatures(stretch) for stretch in stretches]
-    scores = get_method(card.method).score(fitted, signals) if card.method else np.zeros((len(stretches), 1))
-    return [Scored(*pair) for pair in zip(scores, card.health.read(stretches), strict=True)]
+    if card.method is None:
+        return [Scored(np.zeros(1), reading) for reading in card.health.read(stretches)]
+    score = partial(get_method(card.method).score, fitted, [without_temperatures(stretch) for stretch in stretches])
+    if sum(stretch.values.size for stretch in stretches) < _VALUES_FOR_A_THREAD:
+        return list(map(Scored, score(), card.health.read(stretches)))
+    # A lone recording can't be shared among processes, but NumPy lets these two run side by side.
+    with ThreadPoolExecutor(1) as beside:
+        readings = beside.submit(card.health.read, stretches)
+        return list(map(Scored, score(), readings.result()))
 
 
 def _inspect(

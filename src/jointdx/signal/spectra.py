@@ -4,7 +4,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from jointdx.arrays import FloatArray, IntArray
+from jointdx.arrays import Array, FloatArray, IntArray
 from jointdx.signal.windows import moving_mean
 
 _TINY = 1e-12
@@ -23,9 +23,17 @@ def power_spectrum(windows: FloatArray, *, size: int) -> FloatArray:
     """
     tapered = windows - windows.mean(-1, keepdims=True)
     tapered *= (_taper(windows.shape[-1]) * np.sqrt(size)).astype(tapered.dtype)
-    # Without a norm, NumPy transforms float32 as float64, which takes six times as long.
-    spectrum = np.fft.rfft(tapered, n=size, norm="ortho")
+    spectrum = _spectrum(tapered, size)
     return spectrum.real**2 + spectrum.imag**2
+
+
+def _spectrum(windows: FloatArray, size: int) -> Array:
+    # NumPy transforms several rows at once only if it has no padding to do.
+    if windows.shape[-1] < size:
+        zeros = np.zeros((*windows.shape[:-1], size - windows.shape[-1]), windows.dtype)
+        windows = np.concatenate([windows, zeros], axis=-1)
+    # Without a norm, it transforms float32 as float64, which takes six times as long.
+    return np.fft.rfft(windows, n=size, norm="ortho")
 
 
 @lru_cache(maxsize=32)
@@ -53,7 +61,7 @@ def whitened_envelopes(windows: FloatArray, *, bands: int) -> FloatArray:
     """
     size = fast_size(max(windows.shape[-1], 8 * bands))
     width = size // (2 * bands)
-    spectrum = np.fft.rfft(windows - windows.mean(-1, keepdims=True), n=size, norm="ortho")[..., 1 : bands * width + 1]
+    spectrum = _spectrum(windows - windows.mean(-1, keepdims=True), size)[..., 1 : bands * width + 1]
     spectrum *= 1 / (moving_mean(np.abs(spectrum), reach=size // 128) + _TINY)
     amplitude = np.abs(np.fft.ifft(spectrum.reshape(*spectrum.shape[:-1], bands, width)))
     amplitude = amplitude[..., : windows.shape[-1] // (2 * bands)]
