@@ -87,7 +87,7 @@ def _parse(chunk: bytes, separator: str, layout: Layout, reader: RowReader) -> I
     table = _parse_regular(chunk, separator, layout, reader.positions)
     if table is not None:
         yield reader.before_whole_rows(table.num_rows)
-        for batch in table.to_batches():
+        for batch in table.combine_chunks().to_batches():
             yield [column_floats(column) for column in batch.columns]
     elif len(chunk) > _CAREFUL_BYTES and (middle := _row_end(chunk, len(chunk) // 2)):
         yield from _parse(chunk[:middle], separator, layout, reader)

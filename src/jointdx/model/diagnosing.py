@@ -8,6 +8,7 @@ from functools import partial
 from itertools import chain
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from jointdx.channels import joint_of
 from jointdx.data.entry import Entry, paths_of
@@ -148,8 +149,9 @@ def score_stretches(card: Card, fitted: Fitted, stretches: Sequence[Stretch]) ->
     score = partial(get_method(card.method).score, fitted, [without_temperatures(stretch) for stretch in stretches])
     if sum(stretch.values.size for stretch in stretches) < _VALUES_FOR_A_THREAD:
         return list(map(Scored, score(), card.health.read(stretches)))
-    # A lone recording can't be shared among processes, but NumPy lets these two run side by side.
-    with ThreadPoolExecutor(1) as beside:
+    # A lone recording can't be shared among processes, but NumPy lets these two run side by side. The matrices are
+    # small, so BLAS's own threads would only take the cores while they wait.
+    with threadpool_limits(1, "blas"), ThreadPoolExecutor(1) as beside:
         readings = beside.submit(card.health.read, stretches)
         return list(map(Scored, score(), readings.result()))
 
