@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 import jointdx
+from jointdx.data.checking import draft_robot
 from jointdx.io import table
 from jointdx.reducers import StrainWaveReducer
 from jointdx.robot import Robot
@@ -56,3 +57,9 @@ def test_duplicates_and_labels_with_one_group_are_found(tmp_path):
     assert list(problems) == ["run3.csv", "run8.csv"]
     assert f"duplicate of {tmp_path / 'run0.csv'}" in problems["run3.csv"][0]
     assert "j2:crack, has one group" in problems["run8.csv"][0]
+
+
+def test_a_draft_keeps_the_rest_of_the_robot_file():
+    robot = Robot(sample_rate=10, nodes={"j1.current": "ns=2;s=Axis1.Current"})
+    draft = draft_robot(jointdx.check({"A1_current": np.arange(20.0)}, robot=robot), robot)
+    assert (draft.columns, draft.sample_rate, draft.nodes) == ({"A1_current": "j1.current"}, 10, robot.nodes)

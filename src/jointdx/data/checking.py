@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 from jointdx.channels import joint_of
@@ -107,4 +107,4 @@ def draft_robot(checks: Sequence[Check], robot: Robot) -> Robot:
     for found in checks:
         for channel, column in sorted(found.columns.items()):
             columns.setdefault(column, channel)
-    return Robot(robot.sample_rate, columns, robot.joints, robot.pole_pairs)
+    return replace(robot, columns=columns)
