@@ -8,7 +8,8 @@ from jointdx.data.entry import Entry
 
 # Work is counted in bytes of file. Opening and concluding a recording counts as this many more.
 _RECORDING_BYTES = 1 << 16
-PART_BYTES = 1 << 24
+# The model is sent along with each part, which takes a tenth of a second if it is large.
+PART_BYTES = 1 << 26
 # With less to share out, each process's start and imports would cost what it gains.
 BYTES_FOR_PROCESSES = 1 << 27
 
