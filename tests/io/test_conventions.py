@@ -81,3 +81,12 @@ def test_two_columns_with_one_name_are_both_kept_and_reported(tmp_path):
     [found] = jointdx.check(tmp_path / "a.csv")
     assert found.channels == ["j1.force", "j1.force_2"]
     assert "only their order" in found.problems[0]
+
+
+def test_recordings_with_one_header_keep_their_own_names_and_robot_files():
+    twice = {"j1.current": np.arange(20.0), "J1.Current": np.arange(20.0)}
+    for number, found in enumerate(jointdx.check([twice, twice], sample_rate=10)):
+        assert found.problems[0].startswith(f"recording {number} has two columns for j1.current")
+    for joint in "j2", "j3":
+        robot = Robot(columns={"J1.Current": f"{joint}.torque"})
+        assert jointdx.read({"J1.Current": np.arange(20.0)}, robot=robot).channels == (f"{joint}.torque",)

@@ -39,6 +39,13 @@ def test_faults_in_parts_of_a_long_recording_outrank_the_health_around_them(mode
     assert [fault.joint for fault in found.faults] == ["j1", "j2"]
 
 
+def test_scoring_on_two_threads_changes_no_answer(model, monkeypatch):
+    recording = in_a_row(("healthy", 20), ("j2:crack", 10))
+    alone = model.diagnose(recording)
+    monkeypatch.setattr("jointdx.model.diagnosing._VALUES_FOR_A_THREAD", 1)
+    assert model.diagnose(recording) == alone
+
+
 def test_a_passing_knock_is_no_fault(model):
     assert model.diagnose(in_a_row(("healthy", 100), ("j1:pitting", 1.5), ("healthy", 100))).status == "healthy"
 
