@@ -77,6 +77,12 @@ class Stretch:
         return self.start_s + self.repeated / self.sample_rate, self.start_s + self.samples / self.sample_rate
 
 
+def usual_spread(spreads: Sequence[FloatArray]) -> FloatArray:
+    """Per channel, from each stretch's. The median of those in which it isn't flat ignores a logger's glitches."""
+    table = np.array(spreads)
+    return np.array([np.median(own[own > 0]) if own.any() else 1 for own in table.T], table.dtype)
+
+
 def without_temperatures(stretch: Stretch) -> Stretch:
     """What a method gets: a temperature would tell it the day, and so the label. They are a stretch's last rows."""
     signals = signal_channels(stretch.channels)

@@ -9,7 +9,7 @@ import numpy as np
 
 from jointdx.arrays import BoolArray, FloatArray, IntArray
 from jointdx.channels import evidence_rows, is_context, is_error, is_motion, is_speed, tracking_rows
-from jointdx.recording import Stretch
+from jointdx.recording import Stretch, usual_spread
 from jointdx.signal.windows import blocks_of
 
 _REST_SHARE = 0.2
@@ -107,11 +107,11 @@ class Ranges:
 def learn_ranges(stretches: Sequence[Stretch], labels: Sequence[str]) -> Ranges:
     """Medians keep a few bad recordings from setting the ranges."""
     channels = list(stretches[0].channels)
-    movement = np.stack([_movement(stretch) for stretch in stretches])
-    typical = np.array([np.median(column[column > 0]) if column.any() else 1.0 for column in movement.T])
-    activity = (movement / typical)[:, _moving_rows(channels)].max(1)
+    movement = [_movement(stretch) for stretch in stretches]
+    typical = usual_spread(movement)
+    activity = (np.array(movement) / typical)[:, _moving_rows(channels)].max(1)
     peaks = np.stack([np.abs(stretch.values).max(-1) for stretch in stretches])
-    flat = np.zeros(movement.shape, np.int64)
+    flat = np.zeros(peaks.shape, np.int64)
     for lengths, stretch in zip(flat, stretches, strict=True):
         for row, _, _, samples in _flat_runs(stretch.values, channels, longer_than=[1] * len(channels)):
             lengths[row] = samples

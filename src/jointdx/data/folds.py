@@ -32,17 +32,23 @@ def group_folds(labels: Sequence[Hashable], groups: Sequence[Hashable], *, count
     return np.array([fold_of[group] for group in groups])
 
 
+def held_out_units(labels: IntArray, groups: IntArray, *, blocks: int, recordings: IntArray | None = None) -> IntArray:
+    """What is held out together: a group, or where a label has only one, a recording or a block of time."""
+    units = groups.astype(np.int64)
+    for rows in (np.flatnonzero(labels == label) for label in np.unique(labels)):
+        if np.ptp(groups[rows]) == 0:
+            in_time = np.arange(len(rows)) * blocks // len(rows)
+            parts = recordings[rows] if recordings is not None and np.ptp(recordings[rows]) else in_time
+            units[rows] = units.max() + 1 + parts
+    return units
+
+
 def validation_folds(labels: IntArray, groups: IntArray, *, count: int, seed: int) -> IntArray:
     """Folds for a method's own windows, which come in time order within each recording.
 
-    A label with one group is cut into blocks of time. No fold takes all that a label has: those windows
-    get ``ALWAYS_TRAIN``.
+    No fold takes all that a label has: those windows get ``ALWAYS_TRAIN``.
     """
-    units = groups.astype(np.int64)
-    for label in np.unique(labels):
-        rows = np.flatnonzero(labels == label)
-        if len(np.unique(groups[rows])) == 1:
-            units[rows] = units.max() + 1 + np.arange(len(rows)) * count // len(rows)
+    units = held_out_units(labels, groups, blocks=count)
     folds = group_folds(labels.tolist(), units.tolist(), count=count, seed=seed)
     for label in np.unique(labels):
         if len(np.unique(folds[labels == label])) == 1:

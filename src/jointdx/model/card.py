@@ -33,8 +33,8 @@ class Card:
     simulated: bool
     trained_at: str
     trained_with: str
-    validation: dict[str, Any] | None = None
-    """Held-out accuracy by label and group, confusions and advice."""
+    validation: dict[str, Any] | None
+    """Held-out accuracy by label and group, confusions and advice. None once a fault has been added."""
 
     @classmethod
     def from_dict(cls, content: dict[str, Any]) -> "Card":

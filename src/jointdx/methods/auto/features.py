@@ -12,7 +12,7 @@ from jointdx.methods.auto import views
 from jointdx.methods.auto.framing import Framing
 from jointdx.methods.auto.order_bands import angle_rows
 from jointdx.methods.tiles import in_batches
-from jointdx.recording import Stretch
+from jointdx.recording import Stretch, usual_spread
 from jointdx.signal.spectra import fast_size, power_spectrum
 
 VIEWS = ("levels", "floor", "tones", "impacts", "drive", "orders", "cycle")
@@ -93,9 +93,7 @@ def _is_servo_signal(channel: str) -> bool:
 
 def channel_scale(stretches: Sequence[Stretch]) -> FloatArray:
     """Dividing by it makes the units irrelevant. An angle shares its error's, so that the two can be subtracted."""
-    spreads = np.array([stretch.spread for stretch in stretches])
-    # The median ignores a logger's glitches, but is zero for a channel that is mostly flat.
-    scale = np.maximum(np.median(spreads, axis=0), 0.01 * spreads.mean(0))
+    scale = usual_spread([stretch.spread for stretch in stretches])
     for measured, error in tracking_rows(stretches[0].channels):
         scale[measured] = scale[error]
-    return np.maximum(scale, 1e-20)
+    return scale

@@ -9,7 +9,7 @@ from jointdx.methods.auto.framing import choose_framings
 from jointdx.methods.tiles import spread_evenly, tile, usual_length
 from jointdx.model.health.drive import find_drives
 from jointdx.model.health.gauge import Gauge
-from jointdx.recording import Stretch, without_temperatures
+from jointdx.recording import Stretch, usual_spread, without_temperatures
 from jointdx.robot import Robot
 
 # From and to. It takes a move there and back to tell friction from gravity, and a slow signal needs several.
@@ -27,8 +27,7 @@ def choose_gauge(stretches: Sequence[Stretch], labels: IntArray, groups: IntArra
     tiles = tile(stretches, window=window, min_samples=window)
     examples = np.stack(tiles.select(spread_evenly(labels[tiles.owners], at_most=64)).views(stretches, window))
     drives = find_drives(examples, channels, sample_rate=rate, robot=robot)
-    spreads = np.stack([stretch.spread for stretch in stretches])
-    scale = np.array([np.median(own[own > 0]) if own.any() else 1 for own in spreads.T], np.float32)
+    scale = usual_spread([stretch.spread for stretch in stretches])
     # The motion says more than the place in a cycle does, and holds on another path too.
     if drives:
         return Gauge(channels, rate, window, scale, None, drives), max(window // 4, min(window, 8))
