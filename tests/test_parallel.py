@@ -192,7 +192,7 @@ def test_every_command_says_that_no_scheduler_answers(command, model, tmp_path, 
     assert not Path("new").exists()
 
 
-def test_without_dask_the_install_command_is_given(monkeypatch):
+def test_without_dask_its_extra_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
-    with pytest.raises(jointdx.InputError, match=r"pip install 'jointdx\[cluster\]'"):
+    with pytest.raises(jointdx.InputError, match="the cluster extra"):
         cluster_module.require_cluster("anywhere")

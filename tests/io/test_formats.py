@@ -42,7 +42,7 @@ def test_a_missing_extra_gives_the_install_command(tmp_path, monkeypatch):
     monkeypatch.delitem(sys.modules, "jointdx.io.tdms", raising=False)
     monkeypatch.setitem(sys.modules, "nptdms", None)
     (tmp_path / "a.tdms").write_bytes(b"TDSm")
-    with pytest.raises(jointdx.InputError, match=r"a.tdms needs nptdms.*pip install 'jointdx\[labview\]'"):
+    with pytest.raises(jointdx.InputError, match=r"a.tdms needs nptdms.*labview extra"):
         jointdx.read(tmp_path / "a.tdms")
 
 

@@ -1,10 +1,10 @@
 import re
 import shutil
+import sys
 
 import pytest
 
 from jointdx import InputError
-from jointdx.live import fleet_file
 from jointdx.live.fleet_file import build_fleet, read_fleet_file
 
 ARM = 'model = "arm.jdx"\n[robots.a]\n'
@@ -63,7 +63,7 @@ def test_a_wrong_fleet_file_gets_a_sentence_with_no_secret_in_it(read, text, cau
     assert "hunter2" not in str(refusal.value)
 
 
-def test_a_missing_extra_gives_its_install_command(read, monkeypatch):
-    monkeypatch.setattr(fleet_file, "find_spec", lambda _: None)
-    with pytest.raises(InputError, match=re.escape("pip install 'jointdx[mqtt]'")):
+def test_a_missing_extra_is_named(read, monkeypatch):
+    monkeypatch.setitem(sys.modules, "paho", None)
+    with pytest.raises(InputError, match=re.escape("needs paho (the mqtt extra)")):
         read(ARM + 'mqtt = "mqtt://127.0.0.1/t"')

@@ -5,14 +5,14 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import cache
-from importlib.util import find_spec
+from importlib import import_module
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from jointdx.data.dataset import list_entries
-from jointdx.errors import InputError
+from jointdx.errors import InputError, missing_extra
 from jointdx.live.addresses import mqtt_address, parse_address, secret, token
 from jointdx.live.fleet import (
     KEEP_DAYS,
@@ -228,5 +228,8 @@ def _webhook(alerts: _Alerts, place: str) -> Webhook | None:
 
 
 def _require_extra(kind: str, place: str) -> None:
-    if kind in _EXTRAS and not find_spec(_EXTRAS[kind]):
-        raise InputError(f"{place} needs {_EXTRAS[kind]}, which isn't installed. Run pip install 'jointdx[{kind}]'.")
+    try:
+        if kind in _EXTRAS:
+            import_module(_EXTRAS[kind])
+    except ModuleNotFoundError as error:
+        raise missing_extra(place, error, extra=kind) from error
