@@ -108,13 +108,13 @@ def test_rows_that_trickle_in_never_leave_a_robot_healthy(model_file, tmp_path):
     assert "more slowly" in service.verdicts[0].diagnosis.reason
 
 
-@pytest.mark.parametrize(("value", "status", "notices"), [(3.1, "cannot_judge", 1), (0.0, "at_rest", 0)])
-def test_values_that_freeze_are_an_alert_but_drives_that_are_off_are_a_rest(replayed, value, status, notices):
+@pytest.mark.parametrize(("value", "cause"), [(3.1, "is frozen."), (0.0, "is zero.")])
+def test_a_logger_that_sends_one_value_is_an_alert_and_no_rest(replayed, value, cause):
     frame = periods(("healthy", 4))
     frame.iloc[1024:, 1:] = value
     service = replayed(frame)
-    assert [verdict.status for verdict in service.verdicts] == ["healthy"] + [status] * 3
-    assert ["frozen" in notice["message"] for notice in service.notices] == [True] * notices
+    assert [verdict.status for verdict in service.verdicts] == ["healthy"] + ["cannot_judge"] * 3
+    assert [cause in notice["message"] for notice in service.notices] == [True]
 
 
 def test_the_alert_of_a_robot_that_left_the_fleet_waits_for_it_outside_the_metrics(replayed, model_file, tmp_path):

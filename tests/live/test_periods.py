@@ -3,6 +3,7 @@ from itertools import chain
 import numpy as np
 import pytest
 
+import jointdx
 from jointdx.io.clock import even_clock
 from jointdx.live.episodes import Episodes
 from jointdx.live.fleet import Replay, Watched
@@ -60,3 +61,19 @@ def test_a_few_rows_left_over_get_no_verdict_but_a_run_that_short_cannot_be_judg
 
 def test_the_usual_period_is_whole_stretches_of_about_ten_seconds(model):
     assert period_of(Watched("arm", model, Replay([]))) == pytest.approx(8 * 512 / RATE)
+
+
+def test_currents_of_zero_may_be_drives_that_are_off_and_are_an_alert_only_after_a_day():
+    model = jointdx.train([robot_frame("healthy", seed=seed).filter(regex="time|current") for seed in range(6)])
+    periods, episodes = parts_of(model)
+    turns = {}
+    for hour in 0, 1, 2, 16, 24:
+        [period] = periods.push(Block(np.zeros((2, 1024)), 3600 * hour + np.arange(1024) / RATE), even_clock(RATE))
+        verdict, turns[hour] = episodes.judge(period)
+        assert (verdict.status, "drives may be off" in verdict.diagnosis.reason) == ("cannot_judge", True)
+    assert [(hour, turn.kind) for hour in turns for turn in turns[hour]] == [(24, "unjudged")]
+
+
+def test_currents_of_zero_beside_a_sensor_that_lives_are_a_rest(model):
+    frame = 0.01 * in_a_row(("healthy", PERIOD_S)).assign(**{"j1.current": 0.0, "j2.current": 0.0})
+    assert [v.status for v in judged(model, frame.assign(time=100 * frame["time"]), rows=1024)] == ["at_rest"]

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterable
 from dataclasses import asdict, replace
-from datetime import datetime
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from jointdx.channels import is_error, is_speed, quantity_of
 from jointdx.data.checks import Ranges
 from jointdx.diagnosis import Diagnosis
+from jointdx.evaluation.episodes import seconds
 from jointdx.live.alerts import Kind
 from jointdx.live.fleet import Watched
 from jointdx.live.history import Repair
@@ -47,10 +48,10 @@ class Episodes:
         diagnosis, changes = self.follower.conclude(inspection, start_s=start_s, stop_s=stop_s)
         diagnosis = replace(diagnosis, robot=name, recorded_at=timestamp(start_s), simulated=simulated)
         verdict = Verdict(name, start_s, stop_s, diagnosis, signal)
-        if verdict.status == "at_rest" and _is_frozen(signal, self._robot.model.card.ranges):
-            reason = f"{name} can't be judged: every value is frozen. Check the logger and its link to the robot."
+        if verdict.status == "at_rest" and (why := _lifeless(signal, self._robot.model.card.ranges)):
+            reason = f"{name} can't be judged: {why}. Check the logger and its link to the robot."
             verdict = replace(verdict, diagnosis=replace(diagnosis, reason=reason))
-        onsets_s = {alarm.joint: datetime.fromisoformat(alarm.onset).timestamp() for alarm in diagnosis.alarms}
+        onsets_s = {alarm.joint: seconds(alarm.onset) for alarm in diagnosis.alarms}
         turns = [Turn("change", joint, onsets_s.get(joint)) for joint in changes]
         return verdict, self._judgeability(verdict) + turns + self._worsened(verdict)
 
@@ -66,9 +67,9 @@ class Episodes:
         growth = [[joint, level, asdict(own)] for joint, (level, own) in self._growth.items()]
         return {"model": model, "follower": self.follower.state(), "unjudged": asdict(self._unjudged), "growth": growth}
 
-    def _add(self, persistence: Persistence, abnormal: bool, verdict: Verdict) -> Change | None:
+    def _add(self, persistence: Persistence, abnormal: bool, verdict: Verdict, *, faint: bool = False) -> Change | None:
         return persistence.add(
-            abnormal, start_s=verdict.start_s, stop_s=verdict.stop_s, lasting_s=self._robot.lasting_s
+            abnormal, start_s=verdict.start_s, stop_s=verdict.stop_s, lasting_s=self._robot.lasting_s, faint=faint
         )
 
     def _worsened(self, verdict: Verdict) -> list[Turn]:
@@ -84,17 +85,27 @@ class Episodes:
         return turns
 
     def _judgeability(self, verdict: Verdict) -> list[Turn]:
-        """A rest counts neither way."""
+        """A rest counts neither way. Zeros that a night with the drives off would explain must last a day."""
         if verdict.status == "at_rest":
             return []
         unjudged = self._unjudged
         # Before a robot's first row, its clock is unknown, and ours may have been ahead of it.
         unjudged.since_s = min(unjudged.since_s, verdict.start_s)
-        change = self._add(unjudged, verdict.status == "cannot_judge", verdict)
+        is_zero = verdict.signal is not None and not verdict.signal.values.any()
+        may_be_off = is_zero and _are_zero_when_off(self._robot.model.channels)
+        change = self._add(unjudged, verdict.status == "cannot_judge", verdict, faint=may_be_off)
         return [Turn("unjudged", None, unjudged.since_s if unjudged.raised else None)] if change else []
 
 
-def _is_frozen(signal: Block, ranges: Ranges) -> bool:
-    """At rest a sensor that always varied still has its noise, or reads zero with the drives off."""
+def _lifeless(signal: Block, ranges: Ranges) -> str | None:
+    """Why this is no rest. At rest a sensor keeps its noise, and with the drives off an angle keeps its value."""
     highest, lowest = np.fmax.reduce(signal.values, axis=1), np.fmin.reduce(signal.values, axis=1)
-    return bool((highest == lowest).all() and highest[np.isin(ranges.channels, ranges.must_update)].any())
+    if (highest != lowest).any():
+        return None
+    if not highest.any():
+        return "every value is zero" + ", so its drives may be off" * _are_zero_when_off(ranges.channels)
+    return "every value is frozen" if highest[np.isin(ranges.channels, ranges.must_update)].any() else None
+
+
+def _are_zero_when_off(channels: Iterable[str]) -> bool:
+    return all(quantity_of(c) in ("current", "torque", "effort") or is_speed(c) or is_error(c) for c in channels)
