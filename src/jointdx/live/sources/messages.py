@@ -12,6 +12,7 @@ from jointdx.errors import InputError
 from jointdx.io.limits import MAX_CHANNELS
 from jointdx.live.inlet import Inlet
 from jointdx.live.sources.layout import Layout, layout_of
+from jointdx.live.sources.sender_clock import SenderClock
 from jointdx.recording import Block
 from jointdx.signal.resampling import same_rate
 
@@ -37,7 +38,9 @@ class Receiver:
 
     def __init__(self, inlet: Inlet, *, jitter_s: float = 0.0) -> None:
         self._inlet, self._jitter_s = inlet, jitter_s
-        self._starts: deque[float] = deque(maxlen=_REMEMBERED)
+        self._clock = SenderClock(inlet)
+        self._taken: deque[int] = deque(maxlen=_REMEMBERED)
+        """Hashes of whole messages, since a clock that is set back gives the same start to other samples."""
         self._names: frozenset[str] = frozenset()
         self._sample_rate = 1.0
         self._layout: Layout | str = ""
@@ -61,18 +64,19 @@ class Receiver:
             return inlet.drop("malformed", "its channels must be equally long: numbers, or float32 in base64")
         if not values.size:
             return inlet.drop("malformed", "it holds no samples")
-        if message.start in self._starts:
-            return inlet.drop("repeated", "a block with this start came before")
+        if (fingerprint := hash(bytes(payload))) in self._taken:
+            return inlet.drop("repeated", "the same block came before")
         run_start_s, before = self._place(message)
         time_s = run_start_s + (before + np.arange(values.shape[1])) / message.sample_rate
+        if not inlet.believes(time_s[-1]):
+            return None
+        time_s += self._clock.shift_s(time_s[0], time_s[-1])
         if time_s[0] <= inlet.latest_s:
             behind_s = inlet.latest_s - time_s[0]
             return inlet.drop("late", f"it starts {behind_s:.3g} s before the newest sample. Check the sender's clock")
-        if inlet.believes(time_s[-1]):
-            self._starts.append(message.start)
-            self._run_start_s, self._run_rows = run_start_s, before + len(time_s)
-            inlet.take(layout.arrange(Block(values, time_s)), layout.clock)
-        return None
+        self._taken.append(fingerprint)
+        self._run_start_s, self._run_rows = run_start_s, before + len(time_s)
+        return inlet.take(layout.arrange(Block(values, time_s)), layout.clock)
 
     def _place(self, message: _Message) -> tuple[float, int]:
         """The start of the block's run, and the rows before it. Within the jitter, it follows the block before."""

@@ -16,6 +16,7 @@ from jointdx.live.fleet import OpcUa
 from jointdx.live.inlet import Inlet
 from jointdx.live.sources.layout import layout_of
 from jointdx.live.sources.rows import RowBuilder
+from jointdx.live.sources.sender_clock import SenderClock
 
 _PUBLISH_S = 0.1
 _QUEUED_S = 10.0
@@ -33,7 +34,7 @@ logging.getLogger("asyncua").addHandler(logging.NullHandler())
 class Subscriber:
     def __init__(self, inlet: Inlet, source: OpcUa) -> None:
         """Raises :class:`jointdx.InputError` if the robot file's nodes don't fit the model."""
-        self._inlet, self._source = inlet, source
+        self._inlet, self._source, self._clock = inlet, source, SenderClock(inlet)
         nodes = inlet.robot.model.card.robot.nodes
         self._layout = layout_of(list(nodes), sample_rate=source.sample_rate, robot=inlet.robot)
         self._nodes = [_node_id(nodes[name], name) for name in self._layout.names]
@@ -123,8 +124,10 @@ class Subscriber:
         stamp_s, lost = stamp.replace(tzinfo=UTC).timestamp(), status.value & _OVERFLOW_BITS == _OVERFLOW_BITS
         if lost:
             inlet.drop("late", f"the server's queue for {name} overflowed. Allow longer queues there")
-        if inlet.believes(stamp_s) and not self._rows.add(row, stamp_s, float(value), after_loss=lost):
-            inlet.drop("late", f"a value of {name} came after its row was judged")
+        if inlet.believes(stamp_s):
+            stamp_s += self._clock.shift_s(stamp_s, stamp_s)
+            if not self._rows.add(row, stamp_s, float(value), after_loss=lost):
+                inlet.drop("late", f"a value of {name} came after its row was judged")
         return None
 
     def _hand_over(self) -> None:
