@@ -1,7 +1,8 @@
 import json
+import os
 import subprocess
 import sys
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 
 import httpx
 
@@ -11,9 +12,9 @@ from tests.live.watching import PERIOD_S, told, watching
 
 
 @contextmanager
-def started(folder, *arguments, program=("-m", "jointdx")):
+def started(folder, *arguments, program=("-m", "jointdx"), to=subprocess.PIPE):
     command = [sys.executable, *program, *map(str, arguments)]
-    with subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
+    with subprocess.Popen(command, cwd=folder, stdout=to, stderr=to, text=True) as process:
         try:
             yield process
         finally:
@@ -47,6 +48,30 @@ def test_after_a_kill_no_alert_is_lost_and_none_is_raised_twice(model_file, epis
         assert len(history.alerts_of("arm", at_most=9)) == 1
         labels = [verdict.label for verdict in history.verdicts("arm", at_most=99)]
     assert labels == ["healthy"] * 2 + ["j2:crack"] * 4 + ["healthy"] * 5
+
+
+def test_output_that_nobody_reads_holds_up_neither_alerts_nor_the_stop(model_file, episode_file, hook, tmp_path):
+    (tmp_path / "logs").mkdir()
+    (tmp_path / "logs" / "a-warning.csv").write_text("unreadable")
+    (tmp_path / "logs" / "shift.csv").write_bytes(episode_file.read_bytes())
+    (tmp_path / "fleet.toml").write_text(
+        f"[alerts]\nwebhook = '{hook.url}'\n[robots.arm]\nmodel = '{model_file}'\nfolder = 'logs'\n"
+        f"period_s = {PERIOD_S}\nlasting_s = 0\nsettle_s = 0"
+    )
+    unread, full = os.pipe()
+    os.set_blocking(full, False)
+    with suppress(BlockingIOError):
+        while True:
+            os.write(full, bytes(4096))
+    os.set_blocking(full, True)
+    with (
+        os.fdopen(unread),
+        os.fdopen(full),
+        started(tmp_path, "watch", "fleet.toml", "--port", 0, "--json", to=full) as process,
+    ):
+        until(lambda: len(hook.notices) == 2)
+        process.terminate()
+        assert process.wait(60) == 0
 
 
 def test_one_flag_replays_a_recording_and_leaves_nothing_behind(model_file, episode_file, tmp_path):

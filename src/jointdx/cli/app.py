@@ -55,5 +55,8 @@ def main() -> None:
         say(str(error))
         sys.exit(WRONG_INPUT)
     except OSError as error:
-        say(f"{error.filename} can't be used ({error.strerror}). Check the path and its permissions.")
+        if error.filename:
+            say(f"{error.filename} can't be used ({error.strerror}). Check the path and its permissions.")
+        else:
+            say(f"Reading or writing failed ({error.strerror or error}). Check the disk, and where the output goes.")
         sys.exit(WRONG_INPUT)

@@ -57,7 +57,7 @@ class Watcher:
             return None
         # A lane that is held up can't say so itself.
         if now_s - self._due_from_s > self._overdue_s:
-            return "Its verdict is overdue. Check the service's load, and that its output is being read."
+            return "Its verdict is overdue. Check the service's load."
         return inlet.last_drop if now_s - (inlet.heard_s or now_s) > self._period_s else None
 
     def receive(self, arrival: Arrival) -> list[Verdict]:
