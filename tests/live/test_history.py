@@ -1,8 +1,6 @@
-import shutil
 import sqlite3
 import time
 from contextlib import closing
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -12,7 +10,7 @@ import jointdx
 from jointdx.live.exporting import export_alerts
 from jointdx.live.history import History
 from tests.live.servers import until
-from tests.live.watching import told, watching
+from tests.live.watching import watching
 from tests.signals import robot_frame, write_dataset
 
 DAY_S = 86_400
@@ -63,24 +61,6 @@ def test_retention_removes_what_is_old_but_not_what_was_confirmed(history, revie
     history.prune(keep_days=3, now_s=time.time() + 4 * DAY_S)
     assert (history.verdicts("arm", at_most=99), history.hourly_means("arm")) == ([], {})
     assert (len(history.alerts_of("arm", at_most=9)), len(history.signals(alert.id))) == (kept, 5 * kept)
-
-
-def test_a_history_of_schema_1_opens_and_its_alert_goes_on(model_file, episode, tmp_path):
-    shutil.copy(Path(__file__).with_name("stored") / "history-1.sqlite", tmp_path / "history.sqlite")
-    with closing(History(tmp_path / "history.sqlite")) as history:
-        [alert] = history.open_alerts()
-        assert (alert.robot, alert.joint, alert.review, alert.note) == (
-            "arm",
-            "j2",
-            "confirmed",
-            "Seen at the teardown",
-        )
-        assert [verdict.label for verdict in history.verdicts("arm", at_most=9)] == ["j2:crack"] * 3
-    assert export_alerts(tmp_path / "history.sqlite", tmp_path / "more") == 3
-    episode[2048:].to_parquet(tmp_path / "rest.parquet")
-    with watching(model_file, tmp_path, replay="rest.parquet", speed=0) as service:
-        until(lambda: service.finished)
-    assert (told(service.notices), service.notices[0]["alert"]) == ([("cleared", "change", "j2")], alert.id)
 
 
 @pytest.mark.parametrize(

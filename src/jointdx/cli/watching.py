@@ -15,7 +15,7 @@ from jointdx.cli.terminal import SOME_UNREAD, printable
 from jointdx.live.alerts import Alert
 from jointdx.live.dashboard.server import Door, serving
 from jointdx.live.fleet import Fleet
-from jointdx.live.history import unusable
+from jointdx.live.history_file import unusable
 from jointdx.live.service import Service
 from jointdx.live.verdicts import Verdict
 from jointdx.report.wording import counted

@@ -34,7 +34,8 @@ class Episodes:
         """``state`` is what ``state()`` gave."""
         self._robot, card = robot, robot.model.card
         self._unjudged = Persistence(**state["unjudged"]) if state else Persistence()
-        self._growth = {joint: (level, Persistence(**own)) for joint, level, own in (state or {}).get("growth", ())}
+        growth = state["growth"] if state else {}
+        self._growth = {joint: (own["distance"], Persistence(**own["doubled"])) for joint, own in growth.items()}
         # A baseline means something to one model only. The alarms go on under the next.
         same_model = state is not None and state["model"] == card.trained_at
         followed = state and state["follower"] | ({} if same_model else {"baseline": {}})
@@ -63,8 +64,9 @@ class Episodes:
         return verdict, self._judgeability(verdict)
 
     def state(self) -> dict[str, Any]:
+        """Its keys, nested ones too, are part of the history's schema."""
         model = self._robot.model.card.trained_at
-        growth = [[joint, level, asdict(own)] for joint, (level, own) in self._growth.items()]
+        growth = {joint: {"distance": level, "doubled": asdict(own)} for joint, (level, own) in self._growth.items()}
         return {"model": model, "follower": self.follower.state(), "unjudged": asdict(self._unjudged), "growth": growth}
 
     def _add(self, persistence: Persistence, abnormal: bool, verdict: Verdict, *, faint: bool = False) -> Change | None:

@@ -2,14 +2,12 @@
 
 import io
 import json
-import os
 import sqlite3
 import threading
 import time
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import closing, contextmanager
-from dataclasses import astuple, fields, replace
-from importlib.resources import files
+from dataclasses import asdict, fields, replace
 from itertools import starmap
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -18,23 +16,15 @@ import numpy as np
 
 from jointdx.errors import InputError
 from jointdx.live.alerts import Alert, Review
+from jointdx.live.history_file import connect, unusable
 from jointdx.live.verdicts import Verdict
 from jointdx.model.alarms import DAY_S
 
-SCHEMA_VERSION = 1
-_APPLICATION_ID = int.from_bytes(b"jdxh")
 _HOUR_S = 3600
 # Older trends come from the hourly means.
 _VERDICT_DAYS = 7
 _SIGNAL_BYTES = 2 << 30
 _PRUNED_AT_ONCE = 2000
-_FIXES = {
-    sqlite3.SQLITE_BUSY: "Stop the jointdx watch or the program that uses it",
-    sqlite3.SQLITE_CORRUPT: "Restore it from a backup",
-    sqlite3.SQLITE_NOTADB: "Check its name",
-    sqlite3.SQLITE_CANTOPEN: "Let this user write to the file and its folder",
-    sqlite3.SQLITE_READONLY: "Let this user write to the file and its folder",
-}
 
 
 class StoredVerdict(NamedTuple):
@@ -67,24 +57,6 @@ class FileMark(NamedTuple):
 
 
 @contextmanager
-def sole_use(path: Path) -> Iterator[None]:
-    """Two services on one history would raise every alert twice. The lock ends with the process, however it dies."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    try:
-        lock = sqlite3.connect(f"{os.path.realpath(path)}.lock", timeout=0, check_same_thread=False)
-        lock.execute("BEGIN EXCLUSIVE")
-    except sqlite3.Error as error:
-        raise unusable(path, error) from None
-    with closing(lock):
-        yield
-
-
-def unusable(path: Path, error: sqlite3.Error) -> InputError:
-    fix = _FIXES.get(getattr(error, "sqlite_errorcode", 0) & 0xFF, "Check its disk")
-    return InputError(f"{path} can't be used as a history ({error}). {fix}, or choose another history file.")
-
-
-@contextmanager
 def stored_at(path: Path) -> Iterator["History"]:
     """For a look from outside the service. Damage may show only at the page that it hit."""
     try:
@@ -110,24 +82,7 @@ class History:
     """One connection, which threads may share. Those that must not wait for each other open their own."""
 
     def __init__(self, path: Path) -> None:
-        self._lock = threading.RLock()
-        try:
-            self._db = sqlite3.connect(path, timeout=60, isolation_level=None, check_same_thread=False)
-            self._prepare(path)
-        except sqlite3.Error as error:
-            raise unusable(path, error) from None
-
-    def _prepare(self, path: Path) -> None:
-        if not self._run("SELECT 1 FROM sqlite_master"):
-            schema = files("jointdx.live").joinpath("schema.sql").read_text(encoding="utf-8")
-            marks = f"PRAGMA application_id = {_APPLICATION_ID}; PRAGMA user_version = {SCHEMA_VERSION};"
-            self._db.executescript(f"BEGIN; {schema} {marks} COMMIT;")
-        if self._run("PRAGMA application_id") != [(_APPLICATION_ID,)]:
-            raise InputError(f"{path} is another program's database, and is left alone. Choose another history file.")
-        [[version]] = self._run("PRAGMA user_version")
-        if version > SCHEMA_VERSION:
-            raise InputError(f"{path} has the schema version {version}, from a later jointdx. Upgrade jointdx.")
-        self._db.executescript("PRAGMA journal_mode = WAL; PRAGMA foreign_keys = ON;")
+        self._db, self._lock = connect(path), threading.RLock()
 
     def close(self) -> None:
         with self._lock:
@@ -145,12 +100,12 @@ class History:
             self._run("BEGIN IMMEDIATE")
             yield
 
-    def save_robot(self, robot: str, *, until_s: float | None, episodes: dict[str, Any]) -> None:
-        self._run("REPLACE INTO robots VALUES (?, ?, ?)", robot, until_s, json.dumps(episodes))
+    def save_robot(self, robot: str, *, until_s: float | None, state: dict[str, Any]) -> None:
+        self._run("REPLACE INTO robots VALUES (?, ?, ?)", robot, until_s, json.dumps(state))
 
     def robot(self, robot: str) -> tuple[float | None, dict[str, Any] | None]:
         """What ``save_robot`` was last given."""
-        rows = self._run("SELECT until_s, episodes FROM robots WHERE robot = ?", robot)
+        rows = self._run("SELECT until_s, state FROM robots WHERE robot = ?", robot)
         return (rows[0][0], json.loads(rows[0][1])) if rows else (None, None)
 
     def robot_names(self) -> list[str]:
@@ -187,7 +142,8 @@ class History:
         return hours
 
     def add_alert(self, alert: Alert) -> None:
-        self._run(f"INSERT INTO alerts VALUES ({', '.join('?' * len(fields(alert)))})", *astuple(alert))
+        row = asdict(alert)
+        self._run(f"INSERT INTO alerts ({', '.join(row)}) VALUES ({', '.join('?' * len(row))})", *row.values())
 
     def clear_alert(self, alert: Alert) -> None:
         query = "UPDATE alerts SET cleared_s = ?, cleared_by = ? WHERE id = ?"
@@ -211,7 +167,8 @@ class History:
         return self._alerts("robot = ? ORDER BY cleared_s IS NOT NULL, raised_s DESC LIMIT ?", robot, at_most)
 
     def _alerts(self, condition: str, *values: object) -> list[Alert]:
-        rows = self._run(f"SELECT * FROM alerts WHERE {condition}", *values)
+        columns = ", ".join(field.name for field in fields(Alert))
+        rows = self._run(f"SELECT {columns} FROM alerts WHERE {condition}", *values)
         return [replace(alert, simulated=bool(alert.simulated)) for alert in starmap(Alert, rows)]
 
     def add_signal(self, alert_id: str, verdict: Verdict, *, channels: Sequence[str], shows_it: bool) -> None:

@@ -1,9 +1,11 @@
+-- A change here, or to the keys of a JSON column, raises SCHEMA_VERSION in history_file.py and migrates older files.
 -- Times are Unix time. stored_s is this computer's, so that retention doesn't depend on a robot's clock.
 
 CREATE TABLE robots (
     robot TEXT PRIMARY KEY,
     until_s REAL,            -- the last row that was judged
-    episodes TEXT NOT NULL   -- JSON: its baseline, and how far each alarm has come
+    state TEXT NOT NULL      -- JSON. model: when the model was trained; follower: the baseline, and each joint's course;
+                             -- unjudged: how far that alert has come; growth: alarmed joint -> distance, doubled
 );
 
 CREATE TABLE verdicts (
@@ -55,7 +57,7 @@ CREATE TABLE signals (
     alert TEXT NOT NULL REFERENCES alerts ON DELETE CASCADE,
     start_s REAL NOT NULL,
     shows_it INTEGER NOT NULL,  -- this period's own verdict agreed with the alert
-    diagnosis TEXT NOT NULL,    -- JSON
+    diagnosis TEXT NOT NULL,    -- JSON, as diagnose --json prints it
     npz BLOB NOT NULL           -- a recording, as jointdx reads it
 );
 CREATE INDEX signals_by_alert ON signals (alert);

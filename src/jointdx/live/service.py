@@ -12,7 +12,8 @@ from jointdx.live.addresses import Address
 from jointdx.live.alerts import Alert
 from jointdx.live.delivery import couriers
 from jointdx.live.fleet import Fleet, Folder, Mqtt, OpcUa, Replay, Rtde
-from jointdx.live.history import History, sole_use
+from jointdx.live.history import History
+from jointdx.live.history_file import sole_use
 from jointdx.live.inbox import CAPACITY_BYTES, Inbox
 from jointdx.live.inlet import Inlet
 from jointdx.live.ledger import Ledger

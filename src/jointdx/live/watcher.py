@@ -31,9 +31,9 @@ class _Filling:
 class Watcher:
     def __init__(self, robot: Watched, inbox: Inbox, ledger: Ledger, score: Score) -> None:
         self.robot, self._ledger, self._history = robot, ledger, ledger.history
-        self._until_s, episodes = self._history.robot(robot.name)
+        self._until_s, state = self._history.robot(robot.name)
         self.inlet = Inlet(robot, inbox, latest_s=-math.inf if self._until_s is None else self._until_s)
-        self._episodes = Episodes(robot, episodes, self._history.repairs(robot.name))
+        self._episodes = Episodes(robot, state, self._history.repairs(robot.name))
         self._periods = Periods(robot, self._episodes.follower.baseline, score)
         self._period_s = period_of(robot)
         self._overdue_s = robot.silent_s + _OVERDUE_PERIODS * self._period_s
@@ -161,4 +161,4 @@ class Watcher:
         self._history.add_signal(alert.id, verdict, channels=self.robot.model.channels, shows_it=shows_it)
 
     def _save(self) -> None:
-        self._history.save_robot(self.robot.name, until_s=self._until_s, episodes=self._episodes.state())
+        self._history.save_robot(self.robot.name, until_s=self._until_s, state=self._episodes.state())

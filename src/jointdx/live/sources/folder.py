@@ -89,7 +89,7 @@ def _read(file: _File, name: str, mark: FileMark | None, inlet: Inlet, source: F
         stream = open_recording(entry, inlet)
         clock, blocks = stream.known_clock(), pieces(stream, piece_s=_PIECE_S)
         first, own_s = next(blocks), stream.timings[0].origin_s
-        head = zlib.crc32(first.values[:, :_HEAD_ROWS].tobytes() + str(own_s).encode())
+        head = zlib.crc32(first.values[:, :_HEAD_ROWS].astype("<f8").tobytes() + str(own_s).encode())
         # A file that grew, or that a crash interrupted, goes on after the last row that was judged.
         judged_s = inlet.latest_s if head == mark.head else -math.inf
         if head != mark.head:
