@@ -7,15 +7,12 @@ from dataclasses import replace
 from functools import cache
 from importlib import import_module
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
-
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from typing import Any
 
 from jointdx.data.dataset import list_entries
 from jointdx.errors import InputError, missing_extra
 from jointdx.live.addresses import mqtt_address, parse_address, secret, token
 from jointdx.live.fleet import (
-    KEEP_DAYS,
     SILENT_S,
     Fleet,
     Folder,
@@ -28,11 +25,11 @@ from jointdx.live.fleet import (
     Watched,
     Webhook,
 )
-from jointdx.model.alarms import LASTING_S
+from jointdx.live.fleet_keys import AlertKeys, FileKeys, RobotKeys, SharedKeys, checked
 from jointdx.model.model import Model, load_model
 from jointdx.robot import as_robot
 
-SOURCES = ("rtde", "mqtt", "opcua", "folder", "replay")
+_SOURCES = ("rtde", "mqtt", "opcua", "folder", "replay")
 _LARGEST_BYTES = 1 << 20
 _MOST_ROBOTS = 1000
 _LONGEST_NAME = 64
@@ -40,55 +37,6 @@ _LONGEST_NAME = 64
 _FOLDER_SILENT_S = 3600.0
 _EXTRAS = {"mqtt": "paho", "opcua": "asyncua"}
 _POLICIES = ("Basic256Sha256", "Aes128Sha256RsaOaep", "Aes256Sha256RsaPss")
-
-_Positive = Annotated[float, Field(gt=0)]
-_NotNegative = Annotated[float, Field(ge=0)]
-_Text = Annotated[str, Field(min_length=1, pattern=r"^[^\x00]*$")]
-
-
-class _Table(BaseModel):
-    model_config = ConfigDict(extra="forbid", strict=True, allow_inf_nan=False)
-
-
-class _Shared(_Table):
-    """At the top of the file these hold for every robot that doesn't give its own."""
-
-    model: _Text | None = None
-    robot: _Text | None = None
-    sample_rate: _Positive | None = None
-    period_s: Annotated[float, Field(gt=0, le=600)] | None = None
-    lasting_s: _NotNegative = LASTING_S
-    silent_s: _Positive | None = None
-    password_env: _Text | None = None
-    jitter_s: Annotated[float, Field(ge=0, le=1)] = 0.0
-    security: str = ""
-    settle_s: _NotNegative = 5.0
-    speed: _NotNegative = 1.0
-
-
-class _Robot(_Shared):
-    rtde: _Text | None = None
-    mqtt: _Text | None = None
-    opcua: _Text | None = None
-    folder: _Text | None = None
-    replay: _Text | None = None
-
-
-class _Alerts(_Table):
-    webhook: _Text | None = None
-    webhook_env: _Text | None = None
-    mqtt: _Text | None = None
-    password_env: _Text | None = None
-
-
-class _File(_Shared):
-    history: _Text = "history.sqlite"
-    keep_days: _Positive = KEEP_DAYS
-    alerts: dict[str, Any] = {}
-    robots: dict[str, dict[str, Any]] = {}
-
-
-_T = TypeVar("_T", bound=_Table)
 
 
 def read_fleet_file(path: Path) -> dict[str, Any]:
@@ -104,19 +52,19 @@ def read_fleet_file(path: Path) -> dict[str, Any]:
 
 def build_fleet(content: Mapping[str, Any], *, folder: Path, origin: str) -> Fleet:
     """Paths in ``content`` start from ``folder``."""
-    file = _checked(_File, content, origin)
+    file = checked(FileKeys, content, origin)
     if not 0 < len(file.robots) <= _MOST_ROBOTS:
         raise InputError(
             f"{origin} lists {len(file.robots)} robots. Give 1 to {_MOST_ROBOTS}, each as a table like [robots.cell7]."
         )
-    shared = file.model_dump(include=set(_Shared.model_fields))
+    shared = file.model_dump(include=set(SharedKeys.model_fields))
     load = cache(load_model)
     robots = []
     for name, table in file.robots.items():
         if not (name.strip() and name.isprintable() and len(name) <= _LONGEST_NAME):
             raise InputError(f"{origin} has a robot called {name[:80]!r}. Use 1 to {_LONGEST_NAME} printable letters.")
         place = f"{origin}, robot {name}"
-        own = _checked(_Robot, shared | table, place)
+        own = checked(RobotKeys, shared | table, place)
         if own.model is None:
             raise InputError(f'{place} has no model. Add model = "cell7.jdx", there or at the top of the file.')
         robots.append(_watched(name, own, load(folder / own.model), folder, place))
@@ -125,7 +73,7 @@ def build_fleet(content: Mapping[str, Any], *, folder: Path, origin: str) -> Fle
         raise InputError(f"{origin} gives two robots the topic {twice[0]}. Give each its own.")
 
     place = f"{origin}, alerts"
-    alerts = _checked(_Alerts, file.alerts, place)
+    alerts = checked(AlertKeys, file.alerts, place)
     topic = None
     if alerts.mqtt:
         _require_extra("mqtt", place)
@@ -135,24 +83,7 @@ def build_fleet(content: Mapping[str, Any], *, folder: Path, origin: str) -> Fle
     return Fleet(robots, folder / file.history, file.keep_days, _webhook(alerts, place), topic)
 
 
-def _checked(kind: type[_T], table: Mapping[str, Any], place: str) -> _T:
-    try:
-        return kind.model_validate(table)
-    except ValidationError as error:
-        first = error.errors()[0]
-    key = ".".join(map(str, first["loc"]))
-    if key == "robot" and isinstance(first["input"], dict):
-        raise InputError(f"{place} has a table called robot. Write it in the plural, like [robots.cell7].")
-    if first["type"] == "extra_forbidden":
-        if key in _File.model_fields:
-            raise InputError(f"{place} has {key}, which holds for the whole fleet. Move it above the first table.")
-        raise InputError(f"{place} has the unknown key {key!r}. Use {', '.join(kind.model_fields)}.")
-    raise InputError(
-        f"{place} has a wrong {key}. {first['msg'].replace('Input', 'It').replace('dictionary', 'table')}."
-    )
-
-
-def _watched(name: str, own: _Robot, model: Model, folder: Path, place: str) -> Watched:
+def _watched(name: str, own: RobotKeys, model: Model, folder: Path, place: str) -> Watched:
     if own.robot:
         model = Model(replace(model.card, robot=as_robot(folder / own.robot)), model.fitted)
     if own.period_s and own.period_s < model.min_duration_s:
@@ -165,10 +96,10 @@ def _watched(name: str, own: _Robot, model: Model, folder: Path, place: str) -> 
     return Watched(name, model, source, own.period_s, own.lasting_s, silent_s)
 
 
-def _source(own: _Robot, model: Model, folder: Path, place: str) -> Source:
-    given = [kind for kind in SOURCES if getattr(own, kind)]
+def _source(own: RobotKeys, model: Model, folder: Path, place: str) -> Source:
+    given = [kind for kind in _SOURCES if getattr(own, kind)]
     if len(given) != 1:
-        raise InputError(f"{place} has {len(given)} sources. Give it one of {', '.join(SOURCES)}.")
+        raise InputError(f"{place} has {len(given)} sources. Give it one of {', '.join(_SOURCES)}.")
     [kind] = given
     text, origin = getattr(own, kind), f"{place}: {kind}"
     _require_extra(kind, place)
@@ -189,7 +120,7 @@ def _source(own: _Robot, model: Model, folder: Path, place: str) -> Source:
     return Replay(list_entries(path, sample_rate=own.sample_rate), own.speed)
 
 
-def _opcua(own: _Robot, model: Model, text: str, folder: Path, origin: str) -> OpcUa:
+def _opcua(own: RobotKeys, model: Model, text: str, folder: Path, origin: str) -> OpcUa:
     address = parse_address(
         text,
         ports={"opc.tcp": 4840},
@@ -219,7 +150,7 @@ def _security(text: str, folder: Path, origin: str) -> Security:
     return Security(parts[0], parts[1], *files)
 
 
-def _webhook(alerts: _Alerts, place: str) -> Webhook | None:
+def _webhook(alerts: AlertKeys, place: str) -> Webhook | None:
     url = secret(alerts.webhook_env, needed_by=place) if alerts.webhook_env else alerts.webhook
     if url is None:
         return None
