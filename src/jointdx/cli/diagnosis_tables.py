@@ -9,7 +9,9 @@ from jointdx.cli.tables import print_lines, print_table
 from jointdx.cli.terminal import printable, say
 from jointdx.diagnosis import Diagnosis
 from jointdx.report import wording
-from jointdx.report.standing import STATES, Remark, Standing, headline, remarks, standings, tally
+from jointdx.report.remarks import Remark, remarks
+from jointdx.report.standing import Standing, headline, standings, tally
+from jointdx.report.verdicts import STATES
 
 _COLOURS = {"healthy": "green", "fault": "red", "anomaly": "yellow", "cannot_judge": "yellow"}
 _MOST_ROWS_OF_ROBOTS, _MOST_LINES, _MOST_ROBOTS = 30, 12, 20

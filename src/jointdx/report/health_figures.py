@@ -13,12 +13,13 @@ from matplotlib.ticker import FuncFormatter, SymmetricalLogLocator
 
 from jointdx.arrays import FloatArray
 from jointdx.diagnosis import Evidence, Spectrum
-from jointdx.report.canvas import BLUE, drawing, new_axes, picture, short
+from jointdx.model.alarms import DAY_S
+from jointdx.report.canvas import BLUE, ORANGE, drawing, new_axes, picture, short
 from jointdx.report.page import Picture
 
 _SIZE, _SPECTRUM_SIZE = (5.2, 3.2), (5.4, 3.8)
 _INK, _RED, _HEALTHY, _HIGHLIGHT = "#1c2430", "#b3261e", "#dcefe0", "#ffd98a"
-_JOINT_COLOURS = (BLUE, "#d9731a", "#7b4fb0", "#00918a", "#c2458f", "#8a6d1f", "#5f6b7a")
+_JOINT_COLOURS = (BLUE, ORANGE, "#7b4fb0", "#00918a", "#c2458f", "#8a6d1f", "#5f6b7a")
 _PART_STYLES = (("#b3261e", "v"), ("#7b4fb0", "D"), ("#00756f", "s"), ("#8a6d1f", "o"), ("#c2458f", "P"))
 _MARK_STYLES = {"onset": (_INK, ":"), "alarm": (_RED, "--"), "failure": (_RED, "-"), "repair": ("#1e7a3c", "-.")}
 _MEASURES = {"order": "order spectrum", "band": "spectrum", "floor": "steady spectrum", "envelope": "envelope spectrum"}
@@ -120,7 +121,7 @@ def _peaks(values: FloatArray) -> list[int]:
 
 def _dates(times_s: FloatArray) -> FloatArray:
     """Matplotlib counts days since 1970."""
-    return times_s / 86_400
+    return times_s / DAY_S
 
 
 def _date_axis(axes: Axes, times_s: Sequence[float]) -> None:

@@ -15,7 +15,9 @@ from jointdx.model.following import timestamp
 from jointdx.report import wording
 from jointdx.report.health_figures import Mark, spectrum_figure, trend_figure
 from jointdx.report.page import Picture, check_page_destination, write_page
-from jointdx.report.standing import STATES, Standing, headline, noun, remarks, standings, tally
+from jointdx.report.remarks import remarks
+from jointdx.report.standing import Standing, headline, noun, standings, tally
+from jointdx.report.verdicts import STATES
 
 MOST_TRENDS = 12
 _MOST_ROWS, _MOST_JOINTS, _MOST_CASES, _MOST_SPECTRA, _MOST_LISTED = 100, 12, 6, 2, 12
