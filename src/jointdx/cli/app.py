@@ -7,7 +7,14 @@ from typing import Annotated
 
 import typer
 
-from jointdx.cli import check_command, model_commands, reproduce_command, simulation_commands, watch_command
+from jointdx.cli import (
+    check_command,
+    evaluate_command,
+    model_commands,
+    reproduce_command,
+    simulation_commands,
+    watch_command,
+)
 from jointdx.cli.terminal import WRONG_INPUT, say
 from jointdx.errors import InputError
 
@@ -21,6 +28,7 @@ app = typer.Typer(
 )
 app.add_typer(check_command.app)
 app.add_typer(model_commands.app)
+app.add_typer(evaluate_command.app)
 app.add_typer(watch_command.app)
 app.add_typer(simulation_commands.app)
 app.add_typer(reproduce_command.app)

@@ -5,8 +5,6 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from jointdx.errors import InputError
-
 Cluster = Annotated[
     str | None, Option(metavar="ADDRESS", help="Run on the workers of this Dask scheduler, such as tcp://HOST:8786.")
 ]
@@ -30,10 +28,3 @@ Set = Annotated[
 
 def parse_settings(pairs: list[str] | None) -> dict[str, str]:
     return {name: value for name, _, value in (pair.partition("=") for pair in pairs or ())}
-
-
-def parse_counts(text: str | None) -> list[int] | None:
-    try:
-        return None if text is None else [int(count) for count in text.split(",")]
-    except ValueError:
-        raise InputError(f"--per-label can't be {text!r}. Give whole numbers with commas, such as 1,5,10.") from None
