@@ -59,6 +59,7 @@ def test_an_engineer_finds_the_failing_robot_confirms_its_alert_and_records_the_
         assert page.evaluate("document.documentElement.scrollWidth") <= 360
         page.wait_for_selector("img[alt*='distance from healthy']")
         assert "j2.current" in page.inner_text("#evidence li")
+        assert "j2:crack (99%)" in page.inner_text("main")
         assert [text.split()[0] for text in page.locator(".joints .abnormal").all_inner_texts()] == ["j2"]
         page.click("#alerts a")
         page.wait_for_selector("img[alt='j2.current, as logged']")

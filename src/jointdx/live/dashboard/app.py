@@ -18,6 +18,7 @@ from jointdx.live.metrics import exposition
 from jointdx.live.service import Service
 from jointdx.live.standing import STATES, Standing
 from jointdx.model.following import timestamp
+from jointdx.report import wording
 
 _LARGEST_FORM_BYTES = 16_384
 _LONGEST_LABEL = 100
@@ -43,7 +44,7 @@ def build_app(service: Service, *, token: str | None) -> FastAPI:
     )
     templates.filters["when"] = lambda unix_s: timestamp(unix_s).replace("T", " ").replace("+00:00", " UTC")
     simulated = any(robot.model.card.simulated for robot in service.fleet.robots)
-    templates.globals.update(STATES=STATES, robot_url=_robot_url, simulated=simulated)
+    templates.globals.update(STATES=STATES, wording=wording, robot_url=_robot_url, simulated=simulated)
 
     def page(template: str, **content: Any) -> Response:
         return HTMLResponse(templates.get_template(template).render(content).encode(errors="replace"))
