@@ -1,10 +1,13 @@
+import errno
 import json
 import subprocess
 import sys
 from importlib.metadata import version
 
 import pytest
+from typer.main import get_command
 
+from jointdx.cli.app import app
 from tests.signals import robot_frame, write_dataset
 
 
@@ -17,7 +20,7 @@ def folder(tmp_path_factory, run):
     today.to_parquet(folder / "[red]today.parquet")
     today.drop(columns="time").to_csv(folder / "no_clock.csv", index=False)
     (folder / "empty.csv").touch()
-    done = run(folder, "train data --out m.jdx")
+    done = run(folder, "train data --out m.jdx", fresh=True)
     assert (done.returncode, done.stderr) == (0, "")
     assert "needs at least 0.32 s" in done.stdout
     return folder
@@ -42,7 +45,7 @@ def test_the_table_shows_names_as_they_are(folder, run):
 
 
 def test_one_bad_file_does_not_stop_the_others(folder, run):
-    done = run(folder, "diagnose m.jdx empty.csv today.csv gone.csv --json")
+    done = run(folder, "diagnose m.jdx empty.csv today.csv gone.csv --json", fresh=True)
     assert done.returncode == 1
     assert [answer["status"] for answer in json.loads(done.stdout)] == ["cannot_judge", "fault", "cannot_judge"]
     assert [line.split()[0] for line in done.stderr.splitlines()] == ["empty.csv", "gone.csv"]
@@ -87,16 +90,14 @@ def test_wrong_input_gets_one_line_and_status_2(folder, run, arguments, message)
 
 
 def test_evaluate_prints_its_figures_and_keeps_them(folder, run):
-    done = run(folder, "evaluate data --out results")
+    done = run(folder, "evaluate data --out results", fresh=True)
     [score] = json.loads((folder / "results/evaluation.json").read_text())["scores"]
     assert score["confusion"] == [[4, 0, 0, 0], [0, 4, 0, 0], [0, 0, 4, 0]]
     assert "100.0%" in done.stdout
     assert "100.0%" in (folder / "results/report.html").read_text()
 
 
-@pytest.mark.parametrize(
-    "command", ["train", "export", "diagnose", "evaluate", "add-fault", "reproduce", "simulate", "frequencies", "demo"]
-)
+@pytest.mark.parametrize("command", get_command(app).commands)
 def test_help_has_an_example(tmp_path, run, command):
     assert f"Example: jointdx {command}" in run(tmp_path, f"{command} --help").stdout
 
@@ -117,6 +118,15 @@ def test_small_jobs_import_no_heavy_library(folder, arguments, unwanted):
     imported = {line.rpartition("|")[2].strip() for line in imports.splitlines()}
     assert "typer" in imported
     assert not imported & unwanted
+
+
+def test_a_full_disk_under_the_output_gets_a_sentence(folder, run, monkeypatch):
+    def full(_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr("jointdx.cli.tables.print_json", full)
+    done = run(folder, "diagnose m.jdx today.csv --json")
+    assert (done.returncode, done.stderr.split(".")[0]) == (2, "Reading or writing failed (No space left on device)")
 
 
 def test_the_version_is_the_packages(tmp_path, run):

@@ -24,7 +24,7 @@ def test_the_simulated_mark_travels_into_models_and_tables(tmp_path, run):
 
 def test_the_demo_shows_verdicts_beside_the_truth_and_leaves_only_its_report(tmp_path, run):
     (tmp_path / "jointdx-demo.html").write_text("mine")
-    done = run(tmp_path, "demo")
+    done = run(tmp_path, "demo", fresh=True)
     rows = [line.split() for line in done.stdout.splitlines() if re.match(r"robot-\d  ", line)]
     assert (done.returncode, len(rows)) == (0, 5)
     assert sum(row[1] == row[2] for row in rows) >= 3

@@ -51,9 +51,10 @@ def test_a_file_that_cannot_be_read_is_left_there_and_the_rest_go_on(model_file,
     assert len(jointdx.diagnose(model_file, logs)) == 2
 
 
-def test_a_file_that_has_not_settled_is_not_read_and_the_wait_is_silence(model_file, logs, tmp_path):
+def test_a_file_that_has_not_settled_is_not_read_and_the_wait_is_silence(model_file, logs, tmp_path, monkeypatch):
+    monkeypatch.setattr("jointdx.live.sources.folder._LONGEST_POLL_S", 0.05)
     hand_over(robot_frame("healthy"), logs / "open.csv")
-    with watching(model_file, tmp_path, folder="logs", settle_s=600, silent_s=2.2) as service:
+    with watching(model_file, tmp_path, folder="logs", settle_s=600, silent_s=0.5) as service:
         until(lambda: service.notices)
         assert (state_of(service), service.verdicts) == ("silent", [])
 

@@ -165,9 +165,10 @@ def test_a_verdict_from_before_a_silence_does_not_make_a_robot_healthy(model_fil
 
 
 def test_a_robot_is_not_left_healthy_while_judging_is_held_up(model_file, episode, broker, tmp_path):
-    with watching(model_file, tmp_path, mqtt=broker.url(TOPIC), period_s=0.32, silent_s=0.5) as service:
+    with watching(model_file, tmp_path, mqtt=broker.url(TOPIC), period_s=0.32, silent_s=600) as service:
         subscribed(service)
         broker.publish(TOPIC, messages(episode[:128], rows=128))
-        until(lambda: service.verdicts)
+        until(lambda: state_of(service) == "healthy")
         with service.lanes[0].busy:
-            until(lambda: state_of(service) in ("waiting", "silent"))
+            service.monitor.watchers["arm"]._overdue_s = 0.1
+            until(lambda: "overdue" in service.standings()[0].why)

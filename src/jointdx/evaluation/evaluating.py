@@ -68,7 +68,7 @@ def evaluate(
     sizes: list[int | None] = counts or [None]
     require_cluster(cluster)
     dataset = load_dataset(data, labels=labels, groups=groups, sample_rate=sample_rate, channels=channels, robot=robot)
-    dataset_labels(dataset)
+    dataset_labels(dataset)  # Refuses wrong labels before every file is read.
     extents_s, skipped = _readable(dataset)
     dataset = replace(dataset, entries=list(extents_s))
     known = dataset_labels(dataset)

@@ -17,6 +17,7 @@ from jointdx.live.inlet import Inlet
 from jointdx.live.sources.recordings import end_and_wait, open_recording, pieces
 from jointdx.recording import Block
 
+_SHORTEST_POLL_S, _LONGEST_POLL_S = 0.05, 2.0
 _PIECE_S = 10.0
 _HEAD_ROWS = 15
 _YEAR_2000_S = 946_684_800
@@ -38,7 +39,7 @@ def follow_folder(inlet: Inlet, source: Folder, history: History) -> None:
     marks = history.file_marks(inlet.robot.name)
     # Settling is timed here, since a share's clock may differ from ours.
     seen_s: dict[_File, float] = {}
-    while not inlet.stopping.wait(min(max(source.settle_s / 2, 0.05), 2)):
+    while not inlet.stopping.wait(min(max(source.settle_s / 2, _SHORTEST_POLL_S), _LONGEST_POLL_S)):
         try:
             files = _files_in(source.path)
         except OSError as error:
