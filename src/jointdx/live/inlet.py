@@ -51,7 +51,7 @@ class Inlet:
     def believes(self, stamp_s: float) -> bool:
         """Drops a stamp from the future, which would make all that follows it late."""
         if (ahead_s := stamp_s - time.time()) > _FURTHEST_AHEAD_S:
-            self.drop("malformed", f"its time is {ahead_s:.3g} s ahead. Send Unix time in seconds, and set the clocks")
+            self.drop("malformed", f"its time is {ahead_s:.5g} s ahead. Send Unix time in seconds, and set the clocks")
         return ahead_s <= _FURTHEST_AHEAD_S
 
     def take(self, block: Block, clock: Clock, *, wait: bool = False) -> None:

@@ -73,7 +73,7 @@ class Receiver:
         time_s += self._clock.shift_s(time_s[0], time_s[-1])
         if time_s[0] <= inlet.latest_s:
             behind_s = inlet.latest_s - time_s[0]
-            return inlet.drop("late", f"it starts {behind_s:.3g} s before the newest sample. Check the sender's clock")
+            return inlet.drop("late", f"it starts {behind_s:.5g} s before the newest sample. Check the sender's clock")
         self._taken.append(fingerprint)
         self._run_start_s, self._run_rows = run_start_s, before + len(time_s)
         return inlet.take(layout.arrange(Block(values, time_s)), layout.clock)
