@@ -7,7 +7,7 @@ import argparse
 import os
 import sys
 
-from benchmarks.speed import commands, networks, wavelet
+from benchmarks.speed import classifiers, commands, networks, wavelet
 
 ROWS = {
     "wavelet": wavelet.transform,
@@ -15,8 +15,16 @@ ROWS = {
     "fit": networks.fit,
     "window": networks.window,
     "hours": commands.diagnose_hours,
-    "train": commands.train_on_hours,
     "files": commands.diagnose_files,
+    "train": commands.train,
+    "peer": classifiers.train_and_diagnose,
+    "check": commands.check,
+    "evaluate": commands.evaluate,
+    "report": commands.report,
+    "simulate": commands.simulate,
+    "export": commands.network_files,
+    "demo": commands.demo,
+    "start": commands.start,
 }
 
 

@@ -1,7 +1,9 @@
-"""Simulated recordings of 18 channels at 1,024 Hz. Files are written once, and kept."""
+"""Simulated recordings, of 18 channels at 1,024 Hz unless they are a preset. Files are written once, and kept."""
 
+import tempfile
 from dataclasses import replace
 from functools import cache
+from pathlib import Path
 
 import numpy as np
 
@@ -63,6 +65,17 @@ def short_files(count):
     return _kept(f"{count}-files", write)
 
 
+def preset(name, *, per_label, seed=0):
+    """As `jointdx simulate` writes it."""
+
+    def write(folder):
+        from jointdx import simulate
+
+        simulate(name, folder, per_label=per_label, seed=seed)
+
+    return _kept(f"{name}-{per_label}-seed-{seed}", write)
+
+
 _piece = cache(lambda label, seconds, seed: simulated(label, seconds=seconds, seed=seed))
 
 
@@ -93,6 +106,7 @@ def _kept(name, write):
     path = WORK / "inputs" / name
     if not path.exists():
         path.parent.mkdir(parents=True, exist_ok=True)
-        write(unfinished := path.with_name(f"unfinished-{name}"))
-        unfinished.rename(path)
+        with tempfile.TemporaryDirectory(dir=path.parent) as folder:
+            write(unfinished := Path(folder, name))
+            unfinished.rename(path)
     return path

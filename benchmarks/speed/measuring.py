@@ -25,7 +25,7 @@ class Figures(NamedTuple):
     note: str = ""
 
 
-def resident_bytes(pid):
+def _resident_bytes(pid):
     """Of a process and its descendants. Pages that they share count once for each, so this errs high."""
     return sum(int(status[21]) for status in _statuses(pid)) * os.sysconf("SC_PAGE_SIZE")
 
@@ -63,8 +63,8 @@ def run_command(*command):
     with tempfile.TemporaryFile() as errors:
         process = subprocess.Popen(list(map(str, command)), stdout=subprocess.DEVNULL, stderr=errors)
         while process.poll() is None:
-            peak_bytes = max(peak_bytes, resident_bytes(process.pid))
-            time.sleep(0.02)
+            peak_bytes = max(peak_bytes, _resident_bytes(process.pid))
+            time.sleep(min(0.05, (time.perf_counter() - began) / 50))
         if process.returncode:
             errors.seek(0)
             sys.exit(f"{process.args} failed:\n{errors.read().decode()}")
@@ -72,12 +72,12 @@ def run_command(*command):
     return Figures(wall_s, after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime, peak_bytes)
 
 
-def run_apart(prepare):
+def run_apart(prepare, *, python=sys.executable):
     """Time one call of what ``prepare`` returns, in a new process, so that the peak memory is its own."""
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder, "job")
         file.write_bytes(pickle.dumps(prepare))
-        whole = run_command(sys.executable, "-c", f"import {__name__} as m, sys; m.serve(sys.argv[1])", file)
+        whole = run_command(python, "-c", f"import {__name__} as m, sys; m.serve(sys.argv[1])", file)
         return pickle.loads(file.read_bytes())._replace(peak_bytes=whole.peak_bytes)
 
 
