@@ -5,9 +5,10 @@ import queue
 import threading
 import warnings
 from collections.abc import Callable, Generator, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import chdir, closing, contextmanager, nullcontext
 from contextvars import ContextVar
-from functools import partial
+from functools import cache, partial
 from logging.handlers import QueueHandler
 from pathlib import Path
 from typing import Any, TypeVar
@@ -17,6 +18,9 @@ from jointdx.cluster import cluster_size, map_on_cluster
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 _Answer = tuple[Result, list[logging.LogRecord]]
+
+# More would mostly wait for the interpreter's lock, and each holds a batch in memory.
+_MOST_THREADS = 4
 
 _in_worker = ContextVar("in_worker", default=False)
 # The working folder, the log and PyTorch's random numbers belong to the process, and a Dask worker may have threads.
@@ -44,6 +48,29 @@ def parallel_map(
     answers = _map_in_processes(task, items, jobs) if cluster is None else map_on_cluster(task, items, cluster, paths)
     with closing(answers):
         yield map(_relayed, answers)
+
+
+def thread_map(function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+    """For NumPy's work within one task. A worker has no threads, since the other workers have the other cores."""
+    threads = 1 if _in_worker.get() else min(worker_count(jobs=-1, cluster=None), _MOST_THREADS)
+    if threads == 1:
+        return list(map(function, items))
+    with one_blas_thread(), ThreadPoolExecutor(threads) as pool:
+        return list(pool.map(function, items))
+
+
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
+    """For work on small matrices, between which BLAS's idle threads would spin on the cores that ours need."""
+    with _loaded_libraries().limit(limits=1, user_api="blas"):
+        yield
+
+
+@cache
+def _loaded_libraries() -> Any:
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
 
 
 def worker_count(*, jobs: int, cluster: str | None) -> int:

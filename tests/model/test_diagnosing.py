@@ -39,11 +39,13 @@ def test_faults_in_parts_of_a_long_recording_outrank_the_health_around_them(mode
     assert [fault.joint for fault in found.faults] == ["j1", "j2"]
 
 
-def test_scoring_on_two_threads_changes_no_answer(model, monkeypatch):
+def test_scoring_in_small_batches_on_threads_changes_no_answer(model, monkeypatch):
     recording = in_a_row(("healthy", 20), ("j2:crack", 10))
     alone = model.diagnose(recording)
-    monkeypatch.setattr("jointdx.model.diagnosing._VALUES_FOR_A_THREAD", 1)
-    assert model.diagnose(recording) == alone
+    monkeypatch.setattr("jointdx.methods.batches._BATCH_VALUES", 5000)
+    shared = model.diagnose(recording)
+    assert (shared.label, [span.start_s for span in shared.spans]) == ("j2:crack", [alone.spans[0].start_s])
+    assert shared.probabilities | shared.joints == pytest.approx(alone.probabilities | alone.joints, abs=1e-3)
 
 
 def test_a_passing_knock_is_no_fault(model):

@@ -1,6 +1,6 @@
 """Where a method's windows lie in its stretches."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -33,17 +33,6 @@ class Tiles(NamedTuple):
 def tile(stretches: Sequence[Stretch], *, window: int, min_samples: int = 0) -> Tiles:
     starts = [window_starts(s.samples, window=window)[: None if s.samples >= min_samples else 0] for s in stretches]
     return Tiles(np.repeat(np.arange(len(stretches)), [len(part) for part in starts]), np.concatenate(starts))
-
-
-def in_batches(windows: Sequence[FloatArray], *, values: int) -> Iterator[tuple[list[int], FloatArray]]:
-    """Windows of one length, stacked to about so many ``values``, with their places in the list."""
-    by_length: dict[int, list[int]] = {}
-    for row, window in enumerate(windows):
-        by_length.setdefault(window.shape[-1], []).append(row)
-    for same in by_length.values():
-        size = max(1, values // windows[same[0]].size)
-        for rows in (same[start : start + size] for start in range(0, len(same), size)):
-            yield rows, np.stack([windows[row] for row in rows])
 
 
 def spread_evenly(labels: IntArray, *, at_most: int) -> IntArray:

@@ -2,13 +2,11 @@
 
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
 from itertools import chain
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from jointdx.channels import joint_of
 from jointdx.data.entry import Entry, paths_of
@@ -24,13 +22,12 @@ from jointdx.model.following import Follower, timestamp
 from jointdx.model.health.baseline import Baseline
 from jointdx.model.inspection import Inspection, Scored
 from jointdx.model.parts import independent_parts, jobs_for
-from jointdx.parallel import parallel_map
+from jointdx.parallel import one_blas_thread, parallel_map
 from jointdx.progress import track
 from jointdx.recording import Stretch, without_temperatures
 
-_BATCH_VALUES = 1 << 21
+_BATCH_VALUES = 8_000_000
 _BATCH_STRETCHES = 512
-_VALUES_FOR_A_THREAD = _BATCH_VALUES // 2
 # Below this share of the model's rate, the top of its spectrum would be empty.
 _SLOWEST_SHARE = 0.95
 
@@ -58,6 +55,7 @@ def diagnose_entries(
     return [found[number] for number in range(len(entries))]
 
 
+@one_blas_thread()
 def _diagnose_part(
     card: Card, fitted: Fitted, all_repairs: Sequence[Event], entries: Sequence[Entry]
 ) -> list[Diagnosis]:
@@ -144,16 +142,9 @@ def score_stretches(card: Card, fitted: Fitted, stretches: Sequence[Stretch]) ->
     """The costly part of a diagnosis. It keeps no state, so it may run in another process."""
     if not stretches:
         return []
-    if card.method is None:
-        return [Scored(np.zeros(1), reading) for reading in card.health.read(stretches)]
-    score = partial(get_method(card.method).score, fitted, [without_temperatures(stretch) for stretch in stretches])
-    if sum(stretch.values.size for stretch in stretches) < _VALUES_FOR_A_THREAD:
-        return list(map(Scored, score(), card.health.read(stretches)))
-    # A lone recording can't be shared among processes, but NumPy lets these two run side by side. The matrices are
-    # small, so BLAS's own threads would only take the cores while they wait.
-    with threadpool_limits(1, "blas"), ThreadPoolExecutor(1) as beside:
-        readings = beside.submit(card.health.read, stretches)
-        return list(map(Scored, score(), readings.result()))
+    signals = [without_temperatures(stretch) for stretch in stretches]
+    scores = get_method(card.method).score(fitted, signals) if card.method else np.zeros((len(stretches), 1))
+    return [Scored(*pair) for pair in zip(scores, card.health.read(stretches), strict=True)]
 
 
 def _inspect(

@@ -1,12 +1,12 @@
 """What a joint's signals show once they are set against its motion."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
 from jointdx.arrays import FloatArray
 
-_PHASE_BINS = 64
+_PHASE_BINS = 1 << 6
 HIGHEST_HARMONIC = 24
 """Beyond it, the bins of ``harmonic_power`` blur too much."""
 # No joint turns this fast in rad/s. Only one that turns on and on goes this far in radians, and then soon past 720.
@@ -31,8 +31,8 @@ def friction_fit(effort: FloatArray, *, push: FloatArray, others: Sequence[Float
     return np.linalg.solve(across @ terms + 1e-3 * np.eye(terms.shape[-1]), across @ effort[..., None])[:, 0, 0]
 
 
-def harmonic_power(windows: FloatArray, *, turns: FloatArray, order: float) -> FloatArray:
-    """The power that is locked to each harmonic of an order, from the average over all its passes.
+def harmonic_power(windows: FloatArray, *, turns: FloatArray, orders: Iterable[float]) -> Iterator[FloatArray]:
+    """For each order, the power that is locked to each of its harmonics, from the average over all its passes.
 
     Each direction is averaged alone, since it loads the other flank. ``turns`` is the angle, (windows, time).
     (windows, channels, time) -> (windows, channels, HIGHEST_HARMONIC + 1), from harmonic 0.
@@ -40,9 +40,12 @@ def harmonic_power(windows: FloatArray, *, turns: FloatArray, order: float) -> F
     count, steps = len(windows), np.gradient(turns, axis=-1)
     # Weighing by speed gives each angle the same say, and a joint that waits none.
     weights = np.abs(steps) / (np.abs(steps).max(-1, keepdims=True) + 1e-20)
-    passes = 2 * np.arange(count)[:, None] + (steps < 0)
-    bins = (passes * _PHASE_BINS + np.floor(turns * (order * _PHASE_BINS)).astype(np.int64) % _PHASE_BINS).ravel()
-    sums = [np.bincount(bins, (row * weights).ravel(), count * 2 * _PHASE_BINS) for row in windows.swapaxes(0, 1)]
-    lines = np.fft.rfft(np.reshape(sums, (len(sums), count, 2, _PHASE_BINS)))[..., : HIGHEST_HARMONIC + 1]
-    totals = np.bincount(passes.ravel(), weights.ravel(), 2 * count).reshape(count, 2)
-    return 2 * (np.abs(lines) ** 2).sum(-2).swapaxes(0, 1) / ((totals**2).sum(-1) + 1e-9)[:, None, None]
+    weighted = [(row * weights).ravel().astype(np.float64) for row in windows.swapaxes(0, 1)]
+    passes = (2 * np.arange(count)[:, None] + (steps < 0)).ravel()
+    totals = np.bincount(passes, weights.ravel(), 2 * count).reshape(count, 2)
+    for order in orders:
+        bins = np.floor(turns * (order * _PHASE_BINS)).astype(np.int64).ravel() & (_PHASE_BINS - 1)
+        bins += passes * _PHASE_BINS
+        sums = [np.bincount(bins, row, count * 2 * _PHASE_BINS) for row in weighted]
+        lines = np.fft.rfft(np.reshape(sums, (len(sums), count, 2, _PHASE_BINS)))[..., : HIGHEST_HARMONIC + 1]
+        yield 2 * (np.abs(lines) ** 2).sum(-2).swapaxes(0, 1) / ((totals**2).sum(-1) + 1e-9)[:, None, None]

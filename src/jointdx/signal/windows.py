@@ -34,5 +34,12 @@ def interval_means(signal: FloatArray, *, count: int) -> FloatArray:
 
 def moving_mean(signal: FloatArray, *, reach: int) -> FloatArray:
     """Of each sample and ``reach`` more on either side, with the ends mirrored: (..., time) -> the same."""
-    sums = np.pad(signal, [(0, 0)] * (signal.ndim - 1) + [(reach + 1, reach)], mode="symmetric").cumsum(-1, np.float64)
-    return ((sums[..., 2 * reach + 1 :] - sums[..., : signal.shape[-1]]) / (2 * reach + 1)).astype(signal.dtype)
+    samples, width = signal.shape[-1], 2 * reach + 1
+    sums = np.pad(signal, [(0, 0)] * (signal.ndim - 1) + [(reach, reach)], mode="symmetric")
+    total = sums[..., :samples].copy()
+    # Sums of 2, 4, 8... samples make up the width. A running sum takes far longer, one sample after another.
+    for span in (1 << bit for bit in range(1, width.bit_length())):
+        sums = sums[..., : -span // 2] + sums[..., span // 2 :]
+        if width & span:
+            total += sums[..., width % span :][..., :samples]
+    return total / width

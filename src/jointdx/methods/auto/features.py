@@ -11,13 +11,12 @@ from jointdx.channels import evidence_by_joint, is_error, joint_of, signal_of, t
 from jointdx.methods.auto import views
 from jointdx.methods.auto.framing import Framing
 from jointdx.methods.auto.order_bands import angle_rows
-from jointdx.methods.tiles import in_batches
+from jointdx.methods.batches import feature_table
 from jointdx.recording import Stretch, usual_spread
 from jointdx.signal.spectra import fast_size, power_spectrum
 
 VIEWS = ("levels", "floor", "tones", "impacts", "drive", "orders", "cycle")
 
-_BATCH_VALUES = 1 << 20
 _IMPACTS_FROM_SAMPLES = 512
 _RIPPLE_FROM_SAMPLES = 256
 _SERVO_HZ = 50
@@ -36,12 +35,7 @@ class Describer:
 
     def features(self, windows: Sequence[FloatArray]) -> FloatArray:
         """(windows, features)"""
-        order, parts = [], []
-        for rows, batch in in_batches(windows, values=_BATCH_VALUES):
-            blocks = [block.reshape(len(batch), -1) for _, _, block in self._blocks(batch)]
-            parts.append(np.concatenate(blocks, axis=1, dtype=np.float32))
-            order += rows
-        return np.concatenate(parts)[np.argsort(order)]
+        return feature_table(windows, lambda batch: [block for _, _, block in self._blocks(batch)])
 
     def layout(self, window: FloatArray) -> Layout:
         columns: dict[tuple[str, str], list[int]] = defaultdict(list)

@@ -21,7 +21,7 @@ from jointdx.channels import (
     tracking_rows,
 )
 from jointdx.methods.auto.framing import Framing
-from jointdx.methods.tiles import in_batches
+from jointdx.methods.batches import feature_table
 from jointdx.model.health import views
 from jointdx.model.health.drive import Drive, Motion
 from jointdx.model.health.layout import Layout
@@ -32,7 +32,6 @@ from jointdx.signal.windows import moving_mean
 DEGREES_C_PER_UNIT = 30
 """Conditions are logarithms. This much warmth changes a lubricant about as one unit of those changes the rest."""
 _SWING_S = 0.06
-_BATCH_VALUES = 1 << 21
 
 
 class Measured(NamedTuple):
@@ -67,18 +66,13 @@ class Gauge:
 
     def measure(self, windows: Sequence[FloatArray]) -> dict[str, Measured]:
         """By joint. Windows may be shorter than ``window``."""
-        measured = {
-            joint: Measured(
-                *(np.empty((len(windows), size), np.float32) for size in (layout.size, layout.conditions_size))
-            )
-            for joint, layout in self.layouts.items()
-        }
-        for rows, batch in in_batches(windows, values=_BATCH_VALUES):
-            for joint, *parts in self._views(batch):
-                for table, own in zip(measured[joint], parts, strict=True):
-                    if own:
-                        table[rows] = np.concatenate([view.values for view in own], axis=1)
-        return measured
+        table = feature_table(windows, self._columns)
+        sizes = [size for layout in self.layouts.values() for size in (layout.size, layout.conditions_size)]
+        parts = iter(np.split(table, np.cumsum(sizes), axis=1))
+        return {joint: Measured(next(parts), next(parts)) for joint in self.layouts}
+
+    def _columns(self, raw: FloatArray) -> list[FloatArray]:
+        return [view.values for _, found, conditions in self._views(raw) for view in found + conditions]
 
     def _views(self, raw: FloatArray) -> Iterator[tuple[str, list[View], list[View]]]:
         """Each joint's name, indicators and conditions."""
@@ -167,10 +161,7 @@ class Gauge:
             reach = max(1, round(_SWING_S * self.sample_rate / 2))
             for _ in range(2):
                 windows = windows - moving_mean(moving_mean(windows, reach=reach), reach=reach)
-        for source, order in drive.orders.items():
-            found += views.lines(
-                channels, windows, turns=turns, source=source, order=order, top_order=drive.order_edges[-1]
-            )
+            found += views.lines(channels, windows, turns=turns, parts=drive.orders, top_order=drive.order_edges[-1])
         return found
 
 

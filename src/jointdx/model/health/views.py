@@ -3,6 +3,7 @@
 A size is the natural logarithm of an amplitude, so that 0.1 is a tenth, as it is for a level.
 """
 
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -145,13 +146,15 @@ def orders(channels: list[str], windows: FloatArray, *, turns: FloatArray, edges
 
 
 def lines(
-    channels: list[str], ripple: FloatArray, *, turns: FloatArray, source: str, order: float, top_order: float
-) -> list[View]:
-    """A part's harmonics, by octaves. ``ripple`` holds all of a joint's channels, less their slow swing."""
-    edges = np.unique(np.minimum(_HARMONIC_EDGES, int(top_order / order) + 1))
-    power = harmonic_power(ripple, turns=turns, order=order) * np.arange(HIGHEST_HARMONIC + 1) ** 2
-    sizes = np.log(band_power(power, edges=edges) + _TINY**4) / 2
-    return [View("line", channel, sizes[:, row], (edges - 0.5) * order, source) for row, channel in enumerate(channels)]
+    channels: list[str], ripple: FloatArray, *, turns: FloatArray, parts: Mapping[str, float], top_order: float
+) -> Iterator[View]:
+    """The harmonics of each part's order, by octaves. ``ripple`` holds a joint's channels, less their slow swing."""
+    powers = harmonic_power(ripple, turns=turns, orders=parts.values())
+    for (source, order), power in zip(parts.items(), powers, strict=True):
+        edges = np.unique(np.minimum(_HARMONIC_EDGES, int(top_order / order) + 1))
+        sizes = np.log(band_power(power * np.arange(HIGHEST_HARMONIC + 1) ** 2, edges=edges) + _TINY**4) / 2
+        for row, channel in enumerate(channels):
+            yield View("line", channel, sizes[:, row], (edges - 0.5) * order, source)
 
 
 def _rms(values: FloatArray) -> FloatArray:
