@@ -47,9 +47,9 @@ def minirocket(known, new):
 def _aeon_python():
     """In an environment of its own, since it holds NumPy and scikit-learn to other versions."""
     python = WORK / "aeon/bin/python"
-    if not python.exists():
+    if not any(WORK.glob("aeon/lib/*/site-packages/aeon")):
         venv.create(WORK / "aeon", with_pip=True)
-    subprocess.run([python, "-m", "pip", "install", "-q", _AEON, "pyarrow"], check=True)
+        subprocess.run([python, "-m", "pip", "install", "-q", _AEON, "pyarrow"], check=True)
     return python
 
 

@@ -35,11 +35,14 @@ def check(options):
 
 
 def diagnose_hours(options):
-    _diagnose(_long_files(options), options)
+    _diagnose(_model(), _long_files(options), options)
+    minutes = 1 if options.quick else 60
+    cases = [(f"{minutes} min with angles in place of torques", inputs.long_file(minutes, third="position"))]
+    _diagnose(_model(third="position"), cases, options)
 
 
 def diagnose_files(options):
-    _diagnose(_short_files(options), options)
+    _diagnose(_model(), _short_files(options), options)
 
 
 def train(options):
@@ -137,8 +140,7 @@ def _short_files(options):
     return [(f"{n:,} files of 1 s", inputs.short_files(n)) for n in ((100,) if options.quick else (100, 10_000))]
 
 
-def _diagnose(cases, options):
-    model = _model()
+def _diagnose(model, cases, options):
     for title, path in cases:
         command = ["diagnose", model, path, "--json"]
         _compare(f"diagnose, {title}", partial(diagnosing, model, path), command, options, read=path)
@@ -156,8 +158,8 @@ def _compare(title, prepare, command, options, *, read=None):
         show_profile(prepare)
 
 
-def _model(*settings):
+def _model(*settings, third="torque"):
     """Trained anew, since a kept one may be from other code."""
     path = WORK / "model.jdx"
-    run_command(*_PROGRAM, "train", inputs.training_set(1), "--out", path, *settings)
+    run_command(*_PROGRAM, "train", inputs.training_set(1, third=third), "--out", path, *settings)
     return path

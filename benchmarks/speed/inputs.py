@@ -2,7 +2,7 @@
 
 import tempfile
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
@@ -15,12 +15,12 @@ _PIECE_S = 300
 _LABELS = ("healthy", "j2:sun_pitting", "healthy", "j3:sun_crack", "j2:planet_crack")
 
 
-def simulated(label, *, seconds, seed):
-    """Channel -> samples: the vibration, current and torque of each of six joints."""
+def simulated(label, *, seconds, seed, third="torque"):
+    """Channel -> samples: the vibration, the current and a third signal of each of six joints."""
     from jointdx.simulation import simulate_recording
     from jointdx.simulation.rigs import RIGS
 
-    rig = replace(RIGS["fusion"], signals=("vibration", "current", "torque"), samples=seconds * RATE)
+    rig = replace(RIGS["fusion"], signals=("vibration", "current", third), samples=seconds * RATE)
     return simulate_recording(None if label == "healthy" else {label: 0.7}, rig=rig, seed=seed)
 
 
@@ -34,19 +34,20 @@ def windows(count):
     return np.load(_kept("windows.npy", write))[:count]
 
 
-def long_file(minutes, *, suffix="parquet"):
-    return _kept(f"{minutes}-minutes.{suffix}", lambda path: _write_long(path, "j2:sun_pitting", minutes, seed=100))
+def long_file(minutes, *, suffix="parquet", third="torque"):
+    write = partial(_write_long, label="j2:sun_pitting", minutes=minutes, seed=100, third=third)
+    return _kept(f"{minutes}-minutes-{third}.{suffix}", write)
 
 
-def training_set(minutes):
+def training_set(minutes, *, third="torque"):
     """Ten recordings of that length, with four labels."""
 
     def write(folder):
         for number, label in enumerate(_LABELS * 2):
             (own := folder / label.replace(":", "-")).mkdir(parents=True, exist_ok=True)
-            _write_long(own / f"{number}.parquet", label, minutes, seed=number)
+            _write_long(own / f"{number}.parquet", label, minutes, seed=number, third=third)
 
-    return _kept(f"10-of-{minutes}-minutes", write)
+    return _kept(f"10-of-{minutes}-minutes-{third}", write)
 
 
 def short_files(count):
@@ -79,13 +80,13 @@ def preset(name, *, per_label, seed=0):
 _piece = cache(lambda label, seconds, seed: simulated(label, seconds=seconds, seed=seed))
 
 
-def _write_long(path, label, minutes, *, seed):
+def _write_long(path, label, minutes, *, seed, third):
     """Five simulated minutes, over and over: simulating every hour would take longer than the benchmark."""
     import pyarrow.parquet as pq
     from pyarrow import csv
 
     seconds = min(60 * minutes, _PIECE_S)
-    piece = simulated(label, seconds=seconds, seed=seed)
+    piece = simulated(label, seconds=seconds, seed=seed, third=third)
     schema = _table(piece, start=0).schema
     writer = (
         csv.CSVWriter(path, schema) if path.suffix == ".csv" else pq.ParquetWriter(path, schema, use_dictionary=False)
