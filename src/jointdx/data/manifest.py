@@ -10,8 +10,7 @@ from jointdx.data.entry import Entry
 from jointdx.errors import InputError
 from jointdx.io.dates import read_dates
 from jointdx.io.formats import reading
-from jointdx.io.records import column_key as column_key
-from jointdx.io.records import find_header, read_records
+from jointdx.io.records import column_key, find_header, read_records
 from jointdx.io.text import as_text, is_number, read_head, split_cells
 from jointdx.labels import normalise_label
 from jointdx.robot import checked_sample_rate

@@ -10,10 +10,10 @@ from typing import NamedTuple
 import numpy as np
 
 from jointdx.channels import is_temperature
-from jointdx.data.checks import Ranges, learn_ranges
 from jointdx.data.dataset import Dataset
 from jointdx.data.entry import Entry
 from jointdx.data.problems import ProblemLog
+from jointdx.data.ranges import Ranges, learn_ranges
 from jointdx.data.rest import without_rests
 from jointdx.data.stretches import Cutter
 from jointdx.data.survey import common_channels, common_rate, survey_all

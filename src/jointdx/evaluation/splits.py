@@ -9,9 +9,9 @@ import numpy as np
 
 from jointdx.data.entry import Entry
 from jointdx.data.folds import group_folds
-from jointdx.data.manifest import column_key
 from jointdx.errors import InputError
 from jointdx.io.formats import is_path
+from jointdx.io.records import column_key
 
 FOLDS = 5
 _GAP_SHARE = 0.1

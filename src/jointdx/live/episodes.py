@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from jointdx.channels import is_error, is_speed, quantity_of
-from jointdx.data.checks import Ranges
+from jointdx.data.ranges import Ranges
 from jointdx.diagnosis import Diagnosis
 from jointdx.evaluation.episodes import seconds
 from jointdx.live.alerts import Kind

@@ -9,9 +9,9 @@ from multiprocessing.connection import Connection
 from joblib import cpu_count
 
 from jointdx.live.fleet import Watched
-from jointdx.model.diagnosing import score_stretches
 from jointdx.model.inspection import Scored
 from jointdx.model.model import Model
+from jointdx.model.scoring import score_stretches
 from jointdx.recording import Stretch
 
 _ROBOTS_FOR_A_PROCESS = 10

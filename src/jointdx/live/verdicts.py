@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from jointdx.data.checks import AT_REST
+from jointdx.data.ranges import AT_REST
 from jointdx.diagnosis import Diagnosis
 from jointdx.recording import Block
 

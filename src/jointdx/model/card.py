@@ -3,7 +3,7 @@
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from jointdx.data.checks import Ranges
+from jointdx.data.ranges import Ranges
 from jointdx.model.calibration import Calibration
 from jointdx.model.health.fitting import Grounds
 from jointdx.model.health.health import Health

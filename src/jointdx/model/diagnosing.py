@@ -1,12 +1,10 @@
-"""Diagnosing many recordings, with their stretches scored in shared batches."""
+"""Diagnosing many recordings, each robot's in the order of time."""
 
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import chain
-
-import numpy as np
 
 from jointdx.channels import joint_of
 from jointdx.data.entry import Entry, paths_of
@@ -16,18 +14,16 @@ from jointdx.diagnosis import Diagnosis
 from jointdx.errors import InputError
 from jointdx.io.stream import Stream
 from jointdx.methods.interface import Fitted
-from jointdx.methods.registry import get_method
 from jointdx.model.card import Card
 from jointdx.model.following import Follower, timestamp
 from jointdx.model.health.baseline import Baseline
-from jointdx.model.inspection import Inspection, Scored
+from jointdx.model.inspection import Inspection
 from jointdx.model.parts import independent_parts, jobs_for
+from jointdx.model.scoring import Batch
 from jointdx.parallel import one_blas_thread, parallel_map
 from jointdx.progress import track
-from jointdx.recording import Stretch, without_temperatures
+from jointdx.recording import Stretch
 
-_BATCH_VALUES = 8_000_000
-_BATCH_STRETCHES = 512
 # Below this share of the model's rate, the top of its spectrum would be empty.
 _SLOWEST_SHARE = 0.95
 
@@ -59,7 +55,7 @@ def diagnose_entries(
 def _diagnose_part(
     card: Card, fitted: Fitted, all_repairs: Sequence[Event], entries: Sequence[Entry]
 ) -> list[Diagnosis]:
-    batch, found = _Batch(card, fitted), {}
+    batch, found = Batch(card, fitted), {}
     followers = {robot: Follower(card, robot) for robot in {entry.robot for entry in entries}}
     repairs = deque(repair for repair in all_repairs if (repair.robot or None) in followers)
 
@@ -109,46 +105,8 @@ def judgeable_stretches(card: Card, fitted: Fitted, entry: Entry) -> Iterator[St
     return chain([first], stretches)
 
 
-class _Batch:
-    """Stretches that wait to be scored together. Each score goes to the inspection that the stretch came with."""
-
-    def __init__(self, card: Card, fitted: Fitted) -> None:
-        self._card, self._fitted = card, fitted
-        self._waiting: list[tuple[Inspection, Stretch] | Callable[[], object]] = []
-        self._values = 0
-
-    def add(self, inspection: Inspection, stretch: Stretch) -> None:
-        self._waiting.append((inspection, stretch))
-        self._values += stretch.values.size
-        if self._values >= _BATCH_VALUES or len(self._waiting) >= _BATCH_STRETCHES:
-            self.score()
-
-    def then(self, step: Callable[[], object]) -> None:
-        """Run once all that came before is recorded, and before anything that comes after."""
-        self._waiting.append(step)
-
-    def score(self) -> None:
-        waiting, self._waiting, self._values = self._waiting, [], 0
-        stretches = [item[1] for item in waiting if isinstance(item, tuple)]
-        results = iter(score_stretches(self._card, self._fitted, stretches))
-        for item in waiting:
-            if isinstance(item, tuple):
-                item[0].record(item[1], next(results))
-            else:
-                item()
-
-
-def score_stretches(card: Card, fitted: Fitted, stretches: Sequence[Stretch]) -> list[Scored]:
-    """The costly part of a diagnosis. It keeps no state, so it may run in another process."""
-    if not stretches:
-        return []
-    signals = [without_temperatures(stretch) for stretch in stretches]
-    scores = get_method(card.method).score(fitted, signals) if card.method else np.zeros((len(stretches), 1))
-    return [Scored(*pair) for pair in zip(scores, card.health.read(stretches), strict=True)]
-
-
 def _inspect(
-    card: Card, fitted: Fitted, entry: Entry, batch: _Batch, baseline: Baseline
+    card: Card, fitted: Fitted, entry: Entry, batch: Batch, baseline: Baseline
 ) -> tuple[Inspection, bool] | Diagnosis:
     """The inspection and whether the recording is simulated, or an early refusal."""
     try:

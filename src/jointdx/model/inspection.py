@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from jointdx.arrays import FloatArray
-from jointdx.data.checks import Finding
+from jointdx.data.ranges import Finding
 from jointdx.data.stretches import Cutter
 from jointdx.diagnosis import Diagnosis
 from jointdx.io.clock import Clock
