@@ -17,7 +17,7 @@ from jointdx.signal.wavelet import wavelet_bank, wavelet_scales
 
 _BANDS = 4
 _BLOCKS, _LONGEST_BLOCK = 4, 32
-# Leaving out singular values below this share of the largest moves a scalogram by about 0.1%.
+# Dropping singular values below this share of the largest moves a scale by 0.1% of its peak, or 0.7% far from a tone.
 _NEGLIGIBLE = 1e-4
 # With fewer scales for each filter, mixing costs more than it saves.
 _SCALES_PER_FILTER = 2
@@ -41,11 +41,11 @@ class _Band(nn.Module):
             self.register_buffer(f"factor_{number}", _constant(factor), persistent=False)
 
     def forward(self, padded: Tensor) -> Tensor:
-        """(time, signals) -> (times, real and imaginary, filters, signals)"""
+        """(time, signals) -> (real and imaginary, filters, times, signals)"""
         values = padded[self.start : self.stop].unfold(0, self.width, self.step).mT
         for factor in self.buffers(recurse=False):
             values = torch.bmm(factor.expand(values.shape[0], -1, -1), values)
-        return values.view(-1, 2, self.filters, padded.shape[1])[: self.times]
+        return values.view(-1, 2, self.filters, padded.shape[1])[: self.times].permute(1, 2, 0, 3)
 
 
 class Scalogram(nn.Module):
@@ -73,12 +73,10 @@ class Scalogram(nn.Module):
     def forward(self, signal: Tensor) -> Tensor:
         # With time first, the samples that a wavelet reaches are one block of memory, and no frame is copied.
         padded = (signal - signal.mean(-1, keepdim=True)).flatten(0, -2).T.contiguous().index_select(0, self.places)
-        parts = torch.cat([band(padded) for band in self.bands], dim=2).permute(1, 2, 0, 3)
+        real, imaginary = torch.stack([band(padded) for band in self.bands], dim=1).flatten(3).unbind()
         if (mixing := self.mixing) is None:
-            real, imaginary = parts.unbind()
             power = real.square().addcmul_(imaginary, imaginary)
         else:
-            real, imaginary = parts.reshape(2, _BANDS, mixing.shape[2], -1).unbind()
             power = (mixing @ real).square_()
             # A band at a time: a second array of the full size would leave the cache, and be paged in anew each time.
             for band in range(_BANDS):
