@@ -75,10 +75,11 @@ def test_the_seed_decides_and_the_callers_random_numbers_are_left_alone():
     assert torch.equal(state, torch.get_rng_state())
 
 
-def test_a_device_that_does_not_exist_is_refused():
+@pytest.mark.parametrize("device", ["abacus", "meta"])
+def test_a_device_that_cannot_train_is_refused(device):
     frames, labels = labelled_frames(1)
-    with pytest.raises(jointdx.InputError, match="no device 'abacus'"):
-        jointdx.train(frames, labels=labels, method="lstm", device="abacus")
+    with pytest.raises(jointdx.InputError, match=f"no device '{device}'"):
+        jointdx.train(frames, labels=labels, method="lstm", device=device)
 
 
 def test_phases_that_were_finished_are_not_trained_again(steps_taken, tmp_path):

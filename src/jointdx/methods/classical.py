@@ -12,9 +12,8 @@ import numpy as np
 
 from jointdx.arrays import Array, FloatArray, IntArray
 from jointdx.channels import evidence_rows
-from jointdx.data.folds import validation_folds
 from jointdx.methods.interface import Fitted, HeldOut, Settings
-from jointdx.methods.tiles import Tiles, fitting_window, least_samples, spread_evenly, tile
+from jointdx.methods.tiles import Tiles, fitting_window, held_out_quarter, least_samples, spread_evenly, tile
 from jointdx.recording import Stretch
 from jointdx.robot import Robot
 from jointdx.signal.probabilities import log_softmax
@@ -79,7 +78,7 @@ def fit_on_statistics(
     arrays = {"centre": raw.mean(0), "spread": np.where(spread > 1e-9 * np.abs(raw).max(0), spread, np.inf)}
     fitted = Fitted({"statistics": kind}, arrays, window, least_samples(window))
     features = _standardised(raw, fitted)
-    held = validation_folds(labels, groups, count=4, seed=settings["seed"]) == 0
+    held = held_out_quarter(labels, groups, seed=settings["seed"])
     scores: FloatArray = np.zeros((0, labels.max() + 1))
     if held.any():
         scores = predictor(learn(features[~held], labels[~held]))(features[held])

@@ -17,7 +17,8 @@ from jointdx.channels import evidence_rows
 from jointdx.errors import InputError
 from jointdx.methods.interface import Fitted, HeldOut, Settings
 from jointdx.methods.networks.examples import Examples
-from jointdx.methods.networks.network import Network, Scaling
+from jointdx.methods.networks.network import Network
+from jointdx.methods.networks.scaling import Scaling
 from jointdx.methods.networks.trainer import TRAINING, merit, planned_steps, train_network
 from jointdx.progress import track
 from jointdx.recording import Stretch
@@ -110,7 +111,7 @@ class FisherSae(Network):
         return ((self._log_magnitude(windows) - self.centre) / self.spread).sigmoid()
 
     def learn_scaling(self, windows: Tensor) -> None:
-        self.scaling.learn(windows)
+        super().learn_scaling(windows)
         magnitudes = self._log_magnitude(windows)
         self.centre.copy_(magnitudes.mean(0))
         spread = magnitudes.std(0, correction=0) + 0.01
@@ -180,9 +181,7 @@ def fit(
     examples = Examples.for_training(
         stretches, labels, groups, {**settings, "window": min(settings["window"], _MOST_INPUTS // len(rows))}
     )
-    window = examples.window
-    shape = {"rows": rows, "labels": int(labels.max()) + 1, "window": window}
-    shape |= {"features": settings["features"], "keep": settings["keep"]}
+    shape = examples.shape | {"rows": rows, "features": settings["features"], "keep": settings["keep"]}
 
     def trained(beta: float, rho: float) -> tuple[FisherSae, HeldOut]:
         network = FisherSae.build(shape, seed=settings["seed"])
@@ -196,7 +195,7 @@ def fit(
 
     if settings["search"] == "off":
         network, held_out = trained(settings["beta"], settings["rho"])
-        return network.to_fitted(shape, window=window), held_out
+        return network.to_fitted(shape, window=examples.window), held_out
     if not examples.is_held.any():
         raise InputError("The search needs recordings to hold out, and no label has any to spare. Set search=off.")
     grid, best = [], -1.0
@@ -205,7 +204,7 @@ def fit(
         grid.append({"beta": beta, "rho": rho, "accuracy": held.accuracy})
         if (latest := merit(held)) > best:
             best, network, held_out, chosen = latest, tried, held, grid[-1]
-    return network.to_fitted(shape, window=window, grid=grid, chosen=chosen), held_out
+    return network.to_fitted(shape, window=examples.window, grid=grid, chosen=chosen), held_out
 
 
 def score(fitted: Fitted, stretches: Sequence[Stretch]) -> FloatArray:

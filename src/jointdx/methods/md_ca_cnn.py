@@ -16,10 +16,11 @@ from jointdx.channels import evidence_rows, joint_of
 from jointdx.errors import InputError
 from jointdx.methods.interface import Fitted, HeldOut, Settings
 from jointdx.methods.networks.examples import Examples
-from jointdx.methods.networks.network import Network, Scaling
+from jointdx.methods.networks.network import Network
 from jointdx.methods.networks.per_joint import PerJointCnn, PerJointConvolution, PerJointLinear
+from jointdx.methods.networks.scaling import Scaling
 from jointdx.methods.networks.scalogram import Scalogram
-from jointdx.methods.networks.trainer import TRAINING, train_network
+from jointdx.methods.networks.trainer import TRAINING, fit_network
 from jointdx.recording import Stretch
 from jointdx.robot import Robot
 
@@ -140,7 +141,7 @@ class MdCaCnn(Network):
 
     def learn_scaling(self, windows: Tensor) -> None:
         """Scale by the training set. Scaled by itself, a window would average zero, and block 1 would see nothing."""
-        self.scaling.learn(windows)
+        super().learn_scaling(windows)
         if self.domains != "signal":
             parts = torch.split(self.scaling(windows[:: max(1, 64 // self.at_once)]), min(self.at_once, 8))
             self.background.copy_(
@@ -156,20 +157,15 @@ def fit(
 ) -> tuple[Fitted, HeldOut]:
     if not 2 <= settings["scalogram"] <= 1024:
         raise InputError("md-ca-cnn takes a scalogram of 2 to 1024. Change the setting.")
-    examples = Examples.for_training(stretches, labels, groups, settings)
-    window = examples.window
-    shape = {
-        "joints": _rows_by_joint(stretches[0].channels, settings["source"]),
-        "labels": int(labels.max()) + 1,
-        "window": window,
-        "scalogram": settings["scalogram"],
-        "domains": settings["domains"],
-        "attention": settings["attention"] == "on",
-    }
-    network = MdCaCnn.build(shape, seed=settings["seed"])
-    network.learn_scaling(examples.sample())
-    held_out = train_network(network, examples, settings)
-    return network.to_fitted(shape, window=window), held_out
+    return fit_network(
+        MdCaCnn,
+        Examples.for_training(stretches, labels, groups, settings),
+        settings,
+        joints=_rows_by_joint(stretches[0].channels, settings["source"]),
+        scalogram=settings["scalogram"],
+        domains=settings["domains"],
+        attention=settings["attention"] == "on",
+    )
 
 
 def score(fitted: Fitted, stretches: Sequence[Stretch]) -> FloatArray:

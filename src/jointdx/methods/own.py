@@ -19,7 +19,8 @@ from jointdx.errors import InputError
 from jointdx.methods import classical
 from jointdx.methods.interface import Fitted, HeldOut, Method, Settings
 from jointdx.methods.networks.examples import Examples
-from jointdx.methods.networks.network import Network, Scaling
+from jointdx.methods.networks.network import Network
+from jointdx.methods.networks.scaling import Scaling
 from jointdx.methods.networks.trainer import TRAINING, train_network
 from jointdx.methods.tiles import least_samples
 from jointdx.recording import Stretch
@@ -68,12 +69,11 @@ class _OwnNetwork:
     ) -> tuple[Fitted, HeldOut]:
         examples = Examples.for_training(stretches, labels, groups, settings)
         window = examples.window
-        count = int(labels.max()) + 1
-        shape = {"kind": self.kind, "rows": evidence_rows(stretches[0].channels), "window": window, "labels": count}
+        shape = examples.shape | {"kind": self.kind, "rows": evidence_rows(stretches[0].channels)}
         try:
             network = _Scaled.build(shape, seed=settings["seed"])
-            network.scaling.learn(examples.sample())
-            if (given := network.run(network, [examples.sample()[0].numpy()], window=window).shape) != (1, count):
+            network.learn_scaling(sample := examples.sample())
+            if (given := network.run(network, [sample[0].numpy()], window=window).shape) != (1, shape["labels"]):
                 raise TypeError(f"one window gave the shape {tuple(given)}")
         except (TypeError, RuntimeError) as error:
             raise InputError(

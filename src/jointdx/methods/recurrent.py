@@ -8,8 +8,9 @@ from jointdx.arrays import FloatArray, IntArray
 from jointdx.channels import evidence_rows
 from jointdx.methods.interface import Fitted, HeldOut, Settings
 from jointdx.methods.networks.examples import Examples
-from jointdx.methods.networks.network import Network, Scaling
-from jointdx.methods.networks.trainer import TRAINING, train_network
+from jointdx.methods.networks.network import Network
+from jointdx.methods.networks.scaling import Scaling
+from jointdx.methods.networks.trainer import TRAINING, fit_network
 from jointdx.recording import Stretch
 from jointdx.robot import Robot
 
@@ -43,13 +44,7 @@ def fit(
     stretches: Sequence[Stretch], labels: IntArray, groups: IntArray, robot: Robot, settings: Settings
 ) -> tuple[Fitted, HeldOut]:
     examples = Examples.for_training(stretches, labels, groups, settings)
-    window = examples.window
-    rows = evidence_rows(stretches[0].channels)
-    shape = {"rows": rows, "labels": int(labels.max()) + 1, "window": window, "cell": settings["cell"]}
-    network = Recurrent.build(shape, seed=settings["seed"])
-    network.scaling.learn(examples.sample())
-    held_out = train_network(network, examples, settings)
-    return network.to_fitted(shape, window=window), held_out
+    return fit_network(Recurrent, examples, settings, rows=evidence_rows(stretches[0].channels), cell=settings["cell"])
 
 
 def score(fitted: Fitted, stretches: Sequence[Stretch]) -> FloatArray:

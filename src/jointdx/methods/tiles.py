@@ -1,11 +1,12 @@
-"""Where a method's windows lie in its stretches."""
+"""A method's windows: how long they are, where they lie in its stretches, and which of them it takes."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from jointdx.arrays import FloatArray, IntArray
+from jointdx.arrays import BoolArray, FloatArray, IntArray
+from jointdx.data.folds import validation_folds
 from jointdx.recording import Stretch
 from jointdx.signal.windows import window_starts
 
@@ -33,6 +34,11 @@ class Tiles(NamedTuple):
 def tile(stretches: Sequence[Stretch], *, window: int, min_samples: int = 0) -> Tiles:
     starts = [window_starts(s.samples, window=window)[: None if s.samples >= min_samples else 0] for s in stretches]
     return Tiles(np.repeat(np.arange(len(stretches)), [len(part) for part in starts]), np.concatenate(starts))
+
+
+def held_out_quarter(labels: IntArray, groups: IntArray, *, seed: int) -> BoolArray:
+    """Of windows in time order, those that a method validates on."""
+    return validation_folds(labels, groups, count=4, seed=seed) == 0
 
 
 def spread_evenly(labels: IntArray, *, at_most: int) -> IntArray:

@@ -2,20 +2,17 @@
 
 import zlib
 from collections.abc import Sequence
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from jointdx.arrays import BoolArray, FloatArray, IntArray
-from jointdx.data.folds import validation_folds
 from jointdx.methods.interface import Settings
-from jointdx.methods.tiles import Tiles, fitting_window, least_samples, spread_evenly, tile
+from jointdx.methods.tiles import Tiles, fitting_window, held_out_quarter, least_samples, spread_evenly, tile
 from jointdx.recording import Stretch
 from jointdx.signal.windows import padded
-
-_HELD_OUT_ONE_IN = 4
 
 
 def as_batch(windows: Sequence[FloatArray], *, window: int) -> Tensor:
@@ -31,8 +28,10 @@ class Examples:
         self.window, self.seed, self.stretches = window, seed, stretches
         self.tiles = tile(stretches, window=window, min_samples=least_samples(window))
         self.labels, self.groups = labels[self.tiles.owners], groups[self.tiles.owners]
-        self.is_held = validation_folds(self.labels, self.groups, count=_HELD_OUT_ONE_IN, seed=seed) == 0
+        self.is_held = held_out_quarter(self.labels, self.groups, seed=seed)
         self.everything = np.ones_like(self.is_held)
+        self.shape: dict[str, Any] = {"labels": int(labels.max()) + 1, "window": window}
+        """What every network is built from."""
 
     @classmethod
     def for_training(cls, stretches: Sequence[Stretch], labels: IntArray, groups: IntArray, settings: Settings) -> Self:

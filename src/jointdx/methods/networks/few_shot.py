@@ -12,13 +12,16 @@ from jointdx.arrays import BoolArray, IntArray
 from jointdx.channels import evidence_rows
 from jointdx.methods.interface import Fitted, HeldOut, Settings
 from jointdx.methods.networks.examples import Examples
-from jointdx.methods.networks.network import Network, Whitening
-from jointdx.methods.networks.trainer import TRAINING, train_network
+from jointdx.methods.networks.network import Network
+from jointdx.methods.networks.scaling import Whitening
+from jointdx.methods.networks.trainer import TRAINING, fit_network
 from jointdx.recording import Stretch
 
 FEW_SHOT: Settings = {"window": 1024, "shots": 5, **TRAINING}
 
 _WINDOWS_PER_EXAMPLE = 16
+# A like pair and an unlike one.
+_LEAST_BATCH = 4
 
 
 class FewShotNetwork(Network):
@@ -75,13 +78,8 @@ def fit_few_shot(
     **own_shape: Any,
 ) -> tuple[Fitted, HeldOut]:
     examples = Examples.for_training(stretches, labels, groups, settings)
-    window = examples.window
-    rows = evidence_rows(stretches[0].channels)
-    shape = {"rows": rows, "labels": int(labels.max()) + 1, "shots": settings["shots"], "window": window, **own_shape}
-    network = kind.build(shape, seed=settings["seed"])
-    network.scaling.learn(examples.sample())
-    held_out = train_network(network, examples, {**settings, "batch": max(settings["batch"], 4)})
-    return network.to_fitted(shape, window=window), held_out
+    own_shape |= {"rows": evidence_rows(stretches[0].channels), "shots": settings["shots"]}
+    return fit_network(kind, examples, {**settings, "batch": max(settings["batch"], _LEAST_BATCH)}, **own_shape)
 
 
 def with_new_label(kind: type[FewShotNetwork], fitted: Fitted, stretches: Sequence[Stretch]) -> Fitted:

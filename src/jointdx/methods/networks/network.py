@@ -12,10 +12,10 @@ from torch import Tensor, nn
 from jointdx.arrays import BoolArray, FloatArray
 from jointdx.methods.interface import Fitted
 from jointdx.methods.networks.examples import Examples, as_batch
+from jointdx.methods.networks.scaling import Scaling
 from jointdx.methods.tiles import least_samples, tile
 from jointdx.recording import Stretch
 
-_LEAST_VARIANCE = 1e-4
 _restored: dict[int, "Network"] = {}
 
 
@@ -30,6 +30,7 @@ def seeded(seed: int) -> Iterator[None]:
 class Network(nn.Module):
     """Raw windows (batch, channels, time) -> logits (batch, labels). Its preprocessing is among its layers."""
 
+    scaling: Scaling
     learning_rate = 2e-3
     at_once = 1024
     """A larger batch is taken in parts, to bound memory."""
@@ -66,6 +67,10 @@ class Network(nn.Module):
         arrays = {name: tensor.cpu().numpy() for name, tensor in self.stored_tensors().items()}
         return Fitted({"shape": shape, **more}, arrays, window, least_samples(window))
 
+    def learn_scaling(self, windows: Tensor) -> None:
+        """Set its preprocessing from training windows."""
+        self.scaling.learn(windows)
+
     def loss(self, windows: Tensor, labels: Tensor) -> Tensor:
         return nn.functional.cross_entropy(self(windows), labels, label_smoothing=0.05)
 
@@ -89,47 +94,3 @@ class Network(nn.Module):
     def stretch_scores(self, stretches: Sequence[Stretch], *, window: int) -> FloatArray:
         tiles = tile(stretches, window=window)
         return tiles.mean_per_stretch(self.window_scores(tiles.views(stretches, window), window=window))
-
-
-class Scaling(nn.Module):
-    """Picks the channels, and standardises each by the training set, so that a window keeps its level."""
-
-    rows: Tensor
-    offset: Tensor
-    spread: Tensor
-
-    def __init__(self, rows: list[int]) -> None:
-        super().__init__()
-        self.register_buffer("rows", torch.tensor(rows), persistent=False)
-        self.register_buffer("offset", torch.zeros(len(rows), 1))
-        self.register_buffer("spread", torch.ones(len(rows), 1))
-
-    def learn(self, windows: Tensor) -> None:
-        self.offset.copy_(windows[:, self.rows].mean((0, 2))[:, None])
-        self.spread.copy_(windows[:, self.rows].std((0, 2))[:, None] + 1e-20)
-
-    def forward(self, windows: Tensor) -> Tensor:
-        return ((windows.index_select(1, self.rows) - self.offset) / self.spread).clamp(-1e3, 1e3)
-
-
-class Whitening(Scaling):
-    """Also removes the correlation between channels, changing each as little as it can (ZCA).
-
-    Current and torque both follow the motion. A fault shows in the little that they don't share, which a first layer
-    would take very long to find.
-    """
-
-    mixing: Tensor
-
-    def __init__(self, rows: list[int]) -> None:
-        super().__init__(rows)
-        self.register_buffer("mixing", torch.eye(len(rows)))
-
-    def learn(self, windows: Tensor) -> None:
-        super().learn(windows)
-        signal = super().forward(windows).transpose(0, 1).flatten(1).double()
-        variances, axes = torch.linalg.eigh(signal @ signal.T / signal.shape[1])
-        self.mixing.copy_(axes / (variances + _LEAST_VARIANCE).sqrt() @ axes.T)
-
-    def forward(self, windows: Tensor) -> Tensor:
-        return self.mixing @ super().forward(windows)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from copy import deepcopy
+from typing import Any
 
 import numpy as np
 import torch
@@ -9,7 +10,7 @@ from torch import Tensor, nn
 
 from jointdx.arrays import IntArray
 from jointdx.errors import InputError
-from jointdx.methods.interface import HeldOut, Settings
+from jointdx.methods.interface import Fitted, HeldOut, Settings
 from jointdx.methods.networks.checkpoint import Checkpoint, Run, Schedule
 from jointdx.methods.networks.examples import Examples, Sampler
 from jointdx.methods.networks.network import Network, seeded
@@ -35,6 +36,17 @@ def planned_steps(examples: Examples, settings: Settings) -> int:
     return settings["steps"] or min(max(by_size, _LEAST_STEPS), _MOST_STEPS)
 
 
+def fit_network(
+    kind: type[Network], examples: Examples, settings: Settings, **own_shape: Any
+) -> tuple[Fitted, HeldOut]:
+    """``kind`` is built from the number of ``labels``, the ``window`` and its ``own_shape``."""
+    shape = examples.shape | own_shape
+    network = kind.build(shape, seed=settings["seed"])
+    network.learn_scaling(examples.sample())
+    held_out = train_network(network, examples, settings)
+    return network.to_fitted(shape, window=examples.window), held_out
+
+
 def train_network(network: Network, examples: Examples, settings: Settings, *, pretext: Loss | None = None) -> HeldOut:
     """Learn on most groups until the rest stop improving, then finish on all of them at a falling rate.
 
@@ -52,7 +64,7 @@ def train_network(network: Network, examples: Examples, settings: Settings, *, p
     between_checks = max((steps - finishing_steps) // _CHECKS, 1)
 
     optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.01, fused=True)
-    run = Run(network, optimiser, Schedule(steps - finishing_steps, steps), torch.zeros(0, examples.labels.max() + 1))
+    run = Run(network, optimiser, Schedule(steps - finishing_steps, steps), torch.zeros(0, examples.shape["labels"]))
     checkpoint = Checkpoint(run, examples, settings)
     checkpoint.resume()
     plan = run.schedule
@@ -108,6 +120,8 @@ def _check(network: Network, run: Run, examples: Examples, held: IntArray) -> No
 
 def _checked_device(name: str) -> torch.device:
     try:
-        return torch.zeros(1, device=name).device
+        # There and back, since some of its devices hold no values.
+        torch.zeros(1, device=name).cpu()
     except (RuntimeError, AssertionError, ImportError) as error:
         raise InputError(f"PyTorch has no device {name!r} here. Use cpu, or a GPU that it supports (cuda).") from error
+    return torch.device(name)
