@@ -10,7 +10,7 @@ from jointdx.methods.tiles import spread_evenly
 from jointdx.report import figures
 from jointdx.report.page import Section, Table
 from jointdx.reproduction.jobs import Job, Outcomes, Result, mean_and_spread
-from jointdx.reproduction.paper import Paper, Scale, for_trial
+from jointdx.reproduction.paper import Paper, Scale, for_trial, split_seed
 from jointdx.reproduction.samples import Samples
 
 PUBLISHED = {
@@ -32,7 +32,7 @@ def plan(samples: Samples, methods: Mapping[str, Settings], scale: Scale) -> lis
     for load, load_name in enumerate(samples.load_names):
         rows = np.flatnonzero(samples.loads == load)
         for trial in range(scale.trials):
-            folds = samples.folds(rows, count=10, seed=for_trial(next(iter(methods.values())), trial)["seed"])
+            folds = samples.folds(rows, count=10, seed=split_seed(methods, trial))
             tested = folds <= 0.3 * folds.max()
             train, test = rows[~tested], rows[tested]
             for name, own in methods.items():

@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import time
 import zlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -18,18 +17,12 @@ from jointdx.evaluation import metrics
 from jointdx.files import replacing, scratch_folder
 from jointdx.methods.interface import Fitted, Settings
 from jointdx.methods.registry import get_method, own_files
-from jointdx.methods.tiles import spread_evenly
 from jointdx.parallel import parallel_map
 from jointdx.progress import track
 from jointdx.reproduction.samples import Samples
 
 Result = dict[str, Any]
 """``confusion``, and whatever the job's ``extras`` add."""
-
-_PILOT_STEPS = 20
-_SLOW_PILOT_S = 10
-_PILOT_SAMPLES = 56
-_CLASSICAL_PILOT_SAMPLES = 2000
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,42 +90,18 @@ def processes_for(jobs: Sequence[Job]) -> int:
     return 1 if large or len(jobs) == 1 else -1
 
 
-def estimate_s(jobs: Sequence[Job], samples: Samples, *, repeats_of: Callable[[Job], int]) -> float:
-    """Processor time, scaled up from a short pilot of each method. Early stopping can only shorten it."""
-    pilots = {job.method: job for job in jobs}
-    per_job_s = {method: _pilot_s(job, samples) for method, job in track(pilots.items(), "Timing")}
-    return sum(per_job_s[job.method] * repeats_of(job) for job in jobs)
-
-
-def _pilot_s(job: Job, samples: Samples) -> float:
-    def timed(count: int, **settings: Any) -> float:
-        rows = job.train[spread_evenly(samples.labels[job.train], at_most=count)]
-        pilot = replace(job, train=rows, test=rows[:8], groups=None, extras=None, settings={**job.settings, **settings})
-        began = time.perf_counter()
-        _run(samples, pilot)
-        return time.perf_counter() - began
-
-    if "steps" not in job.settings:
-        timed(_PILOT_SAMPLES)  # loads the libraries
-        return timed(_CLASSICAL_PILOT_SAMPLES) * max(len(job.train) / _CLASSICAL_PILOT_SAMPLES, 1)
-    # At the paper's scalogram size, one step takes long enough to time.
-    more_steps = 1 if timed(_PILOT_SAMPLES, steps=1, search="off") > _SLOW_PILOT_S else _PILOT_STEPS
-    short_s, long_s = (timed(_PILOT_SAMPLES, steps=steps, search="off") for steps in (1, 1 + more_steps))
-    step_s = max(long_s - short_s, long_s / 10) / more_steps
-    # Testing takes only the forward pass, about a third of a step.
-    return short_s + step_s * (job.settings["steps"] + len(job.test) / job.settings["batch"] / 3)
-
-
 def _run_and_keep(samples: Samples, job_and_path: tuple[Job, Path]) -> bytes:
     job, path = job_and_path
     with scratch_folder(path.with_suffix("")) as checkpoint:
-        result = json.dumps(_run(samples, replace(job, settings={**job.settings, "checkpoint": checkpoint}))).encode()
+        result = json.dumps(
+            run_job(samples, replace(job, settings={**job.settings, "checkpoint": checkpoint}))
+        ).encode()
         with replacing(path) as file:
             file.write(result)
     return result
 
 
-def _run(samples: Samples, job: Job) -> Result:
+def run_job(samples: Samples, job: Job) -> Result:
     labels = samples.labels[job.train]
     if absent := set(range(len(samples.label_names))) - set(labels.tolist()):
         raise InputError(f"A split has no {samples.label_names[min(absent)]} left to train on. Add groups of it.")

@@ -8,7 +8,7 @@ from jointdx.methods.interface import Settings
 from jointdx.report import figures
 from jointdx.report.page import Section, Table
 from jointdx.reproduction.jobs import Job, Outcomes, mean_and_spread
-from jointdx.reproduction.paper import Paper, Scale, for_trial
+from jointdx.reproduction.paper import Paper, Scale, for_trial, split_seed
 from jointdx.reproduction.samples import Samples
 
 PUBLISHED = {
@@ -33,7 +33,7 @@ def plan(samples: Samples, methods: Mapping[str, Settings], scale: Scale) -> lis
     """A tenth is tested. The trainer holds out a quarter of the rest, which makes about 7:2:1."""
     rows, jobs = np.arange(len(samples.labels)), []
     for trial in range(scale.trials):
-        seed = for_trial(next(iter(methods.values())), trial)["seed"]
+        seed = split_seed(methods, trial)
         by_segment = samples.folds(rows, count=_FOLDS, seed=seed)
         shuffled_by_label = np.lexsort((np.random.default_rng(seed).random(len(rows)), samples.labels))
         at_random = shuffled_by_label.argsort() % (by_segment.max() + 1)

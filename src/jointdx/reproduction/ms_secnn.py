@@ -4,12 +4,13 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from jointdx.arrays import IntArray
 from jointdx.methods.interface import Fitted, Settings
 from jointdx.methods.networks.few_shot import with_fewer_shots
 from jointdx.report import figures
 from jointdx.report.page import Section, Table
 from jointdx.reproduction.jobs import Job, Outcomes, Result, confusion_of, mean_and_spread
-from jointdx.reproduction.paper import Paper, Scale, for_trial
+from jointdx.reproduction.paper import Paper, Scale, for_trial, split_seed
 from jointdx.reproduction.samples import Samples
 
 # With the paper's seven states, these are its 7, 35, 70, 350 and 1,400 samples.
@@ -24,7 +25,7 @@ def plan(samples: Samples, methods: Mapping[str, Settings], scale: Scale) -> lis
     """60:20:20 by group. The validation fifth stays unused, so that a size counts all that a network saw."""
     rows, jobs = np.arange(len(samples.labels)), []
     for trial in range(scale.trials):
-        seed = for_trial(next(iter(methods.values())), trial)["seed"]
+        seed = split_seed(methods, trial)
         folds, shuffled = samples.folds(rows, count=5, seed=seed), np.random.default_rng(seed).permutation(rows)
         pool = shuffled[folds[shuffled] >= (2 if folds.max() == 4 else 1)]
         test = _first_of_each(shuffled[folds[shuffled] == 0], samples, _TEST_PER_LABEL)
@@ -80,7 +81,7 @@ def report(samples: Samples, methods: list[str], outcomes: Outcomes) -> list[Sec
     ]
 
 
-def _first_of_each(rows: np.ndarray, samples: Samples, count: int) -> np.ndarray:
+def _first_of_each(rows: IntArray, samples: Samples, count: int) -> IntArray:
     labels = samples.labels[rows]
     return np.sort(np.concatenate([rows[labels == label][:count] for label in np.unique(labels)]))
 

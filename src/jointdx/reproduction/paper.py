@@ -32,5 +32,10 @@ class Paper:
     report: Callable[[Samples, list[str], Outcomes], list[Section]]
 
 
+def split_seed(methods: Mapping[str, Settings], trial: int) -> int:
+    """All the methods have the run's seed, and share a trial's split."""
+    return for_trial(next(iter(methods.values())), trial)["seed"]
+
+
 def for_trial(settings: Settings, trial: int) -> Settings:
     return {**settings, "seed": (settings["seed"] + trial) % 2**32}

@@ -13,14 +13,13 @@ from jointdx.cluster import require_cluster
 from jointdx.data.dataset import load_dataset
 from jointdx.errors import InputError
 from jointdx.files import require_empty
-from jointdx.methods import fisher_sae
 from jointdx.methods.interface import Settings
 from jointdx.methods.md_ca_cnn import source_rows
 from jointdx.methods.registry import get_method, settings_of_each
-from jointdx.parallel import worker_count
 from jointdx.reducers import checked_count
 from jointdx.report.page import Section, Table, write_sections
-from jointdx.reproduction.jobs import Job, estimate_s, processes_for, run_jobs
+from jointdx.reproduction.estimating import rough_duration
+from jointdx.reproduction.jobs import run_jobs
 from jointdx.reproduction.paper import Paper, Scale
 from jointdx.reproduction.samples import Samples, cut_samples
 from jointdx.robot import RobotLike
@@ -101,7 +100,8 @@ def reproduce(
         chosen = {name: own for name, own in chosen.items() if name not in unfit} or chosen
         jobs = experiment.plan(samples, chosen, scale)
         if full:
-            _announce(jobs, samples, cluster)
+            duration = rough_duration(jobs, samples, cluster=cluster)
+            log.warning("%d runs, in roughly %s. After an interruption, the same command goes on.", len(jobs), duration)
         sections = experiment.report(samples, list(chosen), run_jobs(jobs, samples, store, cluster=cluster))
 
     notes = _notes(experiment, scale, samples, chosen, data, unfit)
@@ -121,16 +121,6 @@ def _forget_tables(out: Path, written: Path, *, now: list[str]) -> None:
     for name in written.read_text().split() if written.exists() else ():
         (out / f"{Path(name).name}.csv").unlink(missing_ok=True)
     written.write_text("\n".join(now))
-
-
-def _announce(jobs: list[Job], samples: Samples, cluster: str | None) -> None:
-    searched = len(fisher_sae.BETAS) * len(fisher_sae.RHOS)
-    total_s = estimate_s(jobs, samples, repeats_of=lambda job: searched if job.settings.get("search") == "on" else 1)
-    # A pilot has every core to itself, so sharing them gains less than their number.
-    wall_s = total_s / worker_count(jobs=processes_for(jobs), cluster=cluster) ** 0.5
-    unit, unit_s = ("days", 86_400) if wall_s > 172_800 else ("hours", 3600) if wall_s > 7200 else ("minutes", 60)
-    wall = f"{max(wall_s / unit_s, 2):.0f} {unit}"
-    log.warning("%d runs, in roughly %s. After an interruption, the same command goes on.", len(jobs), wall)
 
 
 def _notes(
