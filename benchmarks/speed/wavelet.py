@@ -13,26 +13,40 @@ from jointdx.signal.wavelet import MORLET_RAD, wavelet_scales
 def transform(options):
     for size in 64, 512:
         preparers = {
-            "jointdx": partial(ours, size),
+            "jointdx": partial(ours, size, windows(1)[0]),
             "fCWT, then the magnitude": partial(theirs, size, magnitude=True),
             "fCWT, left complex": partial(theirs, size, magnitude=False),
         }
         results = race(preparers, rounds=3 if options.quick else 15, calls=10)
-        exact = integral(size)
-        error = (abs(ours(size)().numpy() - exact).max(2) / exact.max(2)).max()
-        results["jointdx"] = results["jointdx"]._replace(note=f"worst error {error:.2%} of its scale's peak")
         show(f"Wavelet transform, {size} × {size}", results)
+        errors = (f"{name} {worst_error(signals, size):.2%}" for name, signals in trial_signals().items())
+        print(f"  The worst error, over the peak of its own scale: {', '.join(errors)}")
         if options.profile:
             show_profile(preparers["jointdx"], calls=100)
 
 
-def ours(size):
+def trial_signals():
+    """Tones are the hardest: the scales far from one hold only the faint trace of the window's ends."""
+    return {
+        "the timed window": windows(1)[0],
+        "noise": np.random.default_rng(0).normal(size=(18, WINDOW)),
+        "impulses": np.eye(WINDOW)[[0, 1, 7, 100, 255, 256, -1]],
+        "tones": np.sin(2 * np.pi * np.geomspace(0.004, 0.49, 100)[:, None] * np.arange(WINDOW) + 1),
+    }
+
+
+def worst_error(signals, size):
+    exact = integral(signals, size)
+    return (abs(ours(size, signals)().numpy() - exact).max(2) / exact.max(2)).max()
+
+
+def ours(size, signals):
     import torch
 
     from jointdx.methods.networks.scalogram import Scalogram
 
     torch.set_num_threads(1)
-    return partial(torch.inference_mode()(Scalogram(WINDOW, size)), torch.from_numpy(windows(1)[0]))
+    return partial(torch.inference_mode()(Scalogram(WINDOW, size)), torch.from_numpy(signals).float())
 
 
 def theirs(size, *, magnitude):
@@ -57,9 +71,9 @@ def theirs(size, *, magnitude):
     return work
 
 
-def integral(size):
-    """The definition, summed over the samples in double precision, with no tail cut off: (18, scales, times)."""
-    signals = np.pad(windows(1)[0].astype(np.float64), [(0, 0), (WINDOW, WINDOW)], "edge")
+def integral(signals, size):
+    """The definition, summed over the samples in double precision, with no tail cut: (signals, scales, times)."""
+    signals = np.pad(signals.astype(np.float64), [(0, 0), (WINDOW, WINDOW)], "edge")
     hop = WINDOW // size
     frames = np.lib.stride_tricks.sliding_window_view(signals, 2 * WINDOW + 1, axis=1)[:, hop // 2 :: hop]
     scales = wavelet_scales(WINDOW, count=size)[:, None]

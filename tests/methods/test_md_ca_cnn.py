@@ -44,13 +44,29 @@ def test_the_scalogram_agrees_with_pywavelets():
     assert (ours[:, 1:] + ours[:, :-1]) / 2 == pytest.approx(theirs[:, 1:], abs=0.01)
 
 
+def by_the_whole_bank(signals, layer):
+    bank = wavelet_bank(wavelet_scales(signals.shape[1], count=layer.size))
+    padded = np.pad(signals - signals.mean(1, keepdims=True), [(0, 0), (bank.shape[1] // 2,) * 2], "edge")
+    frames = np.lib.stride_tricks.sliding_window_view(padded, bank.shape[1], axis=1)[:, layer.hop // 2 :: layer.hop]
+    return abs(np.tensordot(frames, bank, (2, 1))).mT
+
+
+@pytest.mark.parametrize("size", [64, 512])
+def test_every_scale_is_within_a_percent_of_its_own_peak_for_tones_impulses_and_noise(size):
+    tones = np.sin(2 * np.pi * np.geomspace(0.004, 0.49, 8)[:, None] * np.arange(512) + 1)
+    signals = np.vstack([tones, np.eye(512)[[1, 255]], np.random.default_rng(0).normal(size=(2, 512))])
+    layer = Scalogram(512, size)
+    ours, exact = layer(torch.tensor(signals, dtype=torch.float32)).numpy(), by_the_whole_bank(signals, layer)
+    assert (abs(ours - exact).max(2) < 0.01 * exact.max(2)).all()
+
+
 @pytest.mark.parametrize(("window", "size"), [(512, 64), (512, 512), (101, 21), (301, 203), (8, 2), (15, 1024)])
 def test_the_scalograms_shortcuts_lose_nothing_of_the_bank_beside_a_strong_slow_motion(window, size):
     signals = np.random.default_rng(0).normal(size=(3, window)) + 30 * np.sin(np.arange(window) / 150)
-    layer, bank = Scalogram(window, size), wavelet_bank(wavelet_scales(window, count=size))
-    padded = np.pad(signals - signals.mean(1, keepdims=True), [(0, 0), (bank.shape[1] // 2,) * 2], "edge")
-    frames = np.lib.stride_tricks.sliding_window_view(padded, bank.shape[1], axis=1)[:, layer.hop // 2 :: layer.hop]
-    assert abs(layer(torch.tensor(signals, dtype=torch.float32)).numpy() - abs(frames @ bank.T).mT).max() < 2e-3
+    layer = Scalogram(window, size)
+    assert (
+        abs(layer(torch.tensor(signals, dtype=torch.float32)).numpy() - by_the_whole_bank(signals, layer)).max() < 2e-3
+    )
 
 
 def test_joints_answer_the_same_abreast_as_one_by_one(monkeypatch):
