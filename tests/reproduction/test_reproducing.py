@@ -83,6 +83,13 @@ def test_a_full_run_gives_its_time_first_and_goes_on_after_an_interruption(tmp_p
     assert finished.count("run") == 15 * 2  # trials × loads
 
 
+def test_a_run_is_not_reused_for_the_same_samples_at_another_rate(tmp_path):
+    options = {**hums(tmp_path / "d"), "methods": ["knn"], "trials": 1, "per_label": 3}
+    for rate, kept in (1000, 2), (1000, 2), (2000, 4):
+        jointdx.reproduce("md-ca-cnn", tmp_path / "out", **options | {"sample_rate": rate})
+        assert len(list(tmp_path.glob("out/.runs/*/*.json"))) == kept
+
+
 def test_a_folder_with_other_files_is_left_alone(tmp_path):
     (tmp_path / "accuracy.csv").write_text("mine")
     with pytest.raises(jointdx.InputError, match="never overwritten"):

@@ -93,9 +93,8 @@ def processes_for(jobs: Sequence[Job]) -> int:
 def _run_and_keep(samples: Samples, job_and_path: tuple[Job, Path]) -> bytes:
     job, path = job_and_path
     with scratch_folder(path.with_suffix("")) as checkpoint:
-        result = json.dumps(
-            run_job(samples, replace(job, settings={**job.settings, "checkpoint": checkpoint}))
-        ).encode()
+        resumable = replace(job, settings={**job.settings, "checkpoint": checkpoint})
+        result = json.dumps(run_job(samples, resumable)).encode()
         with replacing(path) as file:
             file.write(result)
     return result
@@ -112,7 +111,9 @@ def run_job(samples: Samples, job: Job) -> Result:
 
 
 def _digest(samples: Samples) -> int:
-    digest = zlib.crc32(np.concatenate([samples.starts, samples.labels, samples.groups]).tobytes())
+    described = [samples.channels, samples.sample_rate, samples.label_names, samples.robot.to_dict()]
+    digest = zlib.crc32(json.dumps(described, sort_keys=True).encode())
+    digest = zlib.crc32(np.concatenate([samples.starts, samples.labels, samples.groups]).tobytes(), digest)
     return zlib.crc32(np.load(samples.signals, mmap_mode="r").data, digest)
 
 
