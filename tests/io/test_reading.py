@@ -30,7 +30,9 @@ def test_a_table_reads_the_same_however_it_was_saved(tmp_path, dialect):
     assert_is_the_frame(jointdx.read(tmp_path / "a.csv"))
 
 
-@pytest.mark.parametrize("dialect", ["windows", "old mac", "text and label columns", "german dates", "footer"])
+@pytest.mark.parametrize(
+    "dialect", ["windows", "old mac", "text and label columns", "german dates", "us dates", "aligned", "footer"]
+)
 def test_where_a_file_is_split_for_reading_changes_no_value(tmp_path, monkeypatch, dialect):
     monkeypatch.setattr(delimited, "_CHUNK_BYTES", 1500)
     monkeypatch.setattr(delimited, "_CAREFUL_BYTES", 300)
@@ -50,6 +52,22 @@ def test_a_line_break_in_a_quoted_note_splits_no_row(tmp_path, row):
 def test_a_broken_row_or_a_spreadsheets_error_is_a_gap_and_shifts_no_value(tmp_path):
     (tmp_path / "a.csv").write_text("a,b\n1,2\n3,4\n5,6\n7\n8,9\n#DIV/0!,10\n11,12,13\n14,15\n")
     np.testing.assert_equal(jointdx.read(tmp_path / "a.csv")["j1.a"], [1, 3, 5, np.nan, 8, np.nan, np.nan, 14])
+
+
+def test_a_row_that_is_commented_out_is_no_sample_and_a_hash_in_a_note_is_no_comment(tmp_path):
+    (tmp_path / "a.csv").write_text("note,a\nrun #1,1\nrun #1,2\nrun #2,3\n # was wrong,4\nrun #2,5\n")
+    assert jointdx.read(tmp_path / "a.csv")["j1.a"].tolist() == [1, 2, 3, 5]
+
+
+@pytest.mark.parametrize(
+    "spelling",
+    ["%d.%m.%Y %H:%M:%S,%f", "%m/%d/%Y %I:%M:%S.%f %p", "%Y:%m:%d:%H:%M:%S.%f", "%d-%b-%y %H:%M:%S:%f", "%M:%S.%f"],
+)
+def test_stamps_in_any_spelling_keep_their_fractions_of_a_second(tmp_path, spelling):
+    time_s = np.arange(3000) / 125
+    stamps = pd.Timestamp("2027-01-31 11:59:50" if "%m" in spelling else "2027-01-31") + pd.to_timedelta(time_s, "s")
+    pd.DataFrame({"time": stamps.round("ms").strftime(spelling), "a": time_s}).to_csv(tmp_path / "a.csv", index=False)
+    assert jointdx.read(tmp_path / "a.csv").time_s == pytest.approx(time_s, abs=1e-6)
 
 
 def test_an_oscilloscopes_channels_are_named_further_up(tmp_path):

@@ -1,9 +1,10 @@
 """Dates and times of day, as people and loggers write them."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from datetime import UTC, datetime
+from functools import lru_cache, partial
 
 from jointdx.errors import InputError
 
@@ -11,6 +12,7 @@ _DATE = re.compile(r"(\d{1,4})([-./:])(\d{1,2})\2(\d{1,4})(?:[ T,:_]+(.+))?")
 _NAMED_MONTH = re.compile(r"(\d\d?)[- ]([a-z]{3})[a-z]*[- ](.+)", re.I)
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _TIME = re.compile(r"(\d{1,2}):(\d\d)(?::(\d\d)(?:[.,:](\d+))?)? ?([ap]m)?", re.I)
+_FRACTION = re.compile(r"(.*:\d\d[.,]|(?:.* )?\d\d?:\d\d:\d\d:)(\d+)( ?[ap]m|)", re.I)
 _ELAPSED = re.compile(r"(?:(\d+) days? )?(?:(\d+):|(?=.*[.,]))(\d\d):(\d\d+(?:[.,]\d+)?)")
 
 
@@ -57,6 +59,20 @@ def read_dates(cells: Mapping[str, str], *, column: str) -> dict[str, datetime]:
             )
         dates[place] = meant.pop()
     return dates
+
+
+def stamp_reader(first: dict[str, datetime]) -> Callable[[str], float | None]:
+    """``stamp_seconds`` for a whole column. Rows within one second differ only in its fraction, and share the rest."""
+    whole_seconds = lru_cache(maxsize=16)(partial(stamp_seconds, first=first))
+
+    def seconds(text: str) -> float | None:
+        parts = _FRACTION.fullmatch(text)
+        if parts is None:
+            return whole_seconds(text)
+        whole_s = whole_seconds(f"{parts[1]}0{parts[3]}")
+        return None if whole_s is None else whole_s + float(f"0.{parts[2]}")
+
+    return seconds
 
 
 def stamp_seconds(text: str, *, first: dict[str, datetime]) -> float | None:

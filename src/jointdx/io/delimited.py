@@ -1,10 +1,12 @@
 """CSV and other delimited text. Arrow reads the parts that are regular, and a row reader the rest."""
 
 import io
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 from pyarrow import csv
 
@@ -30,6 +32,7 @@ _CHUNK_BYTES = 1 << 23
 _THREAD_BYTES = 1 << 19
 _CAREFUL_BYTES = 1 << 16
 _HEAD_LINES = 1000
+_COMMENT = re.compile(rb'[\r\n][ \t"]*#')
 
 
 def open_tables(path: Path) -> list[Table]:
@@ -84,11 +87,9 @@ def _row_end(chunk: bytes, before: int) -> int:
 
 
 def _parse(chunk: bytes, separator: str, layout: Layout, reader: RowReader) -> Iterator[list[FloatArray]]:
-    table = _parse_regular(chunk, separator, layout, reader.positions)
-    if table is not None:
-        yield reader.before_whole_rows(table.num_rows)
-        for batch in table.combine_chunks().to_batches():
-            yield [column_floats(column) for column in batch.columns]
+    if columns := _parse_regular(chunk, separator, layout, reader):
+        yield reader.before_whole_rows(len(columns[0]))
+        yield columns
     elif len(chunk) > _CAREFUL_BYTES and (middle := _row_end(chunk, len(chunk) // 2)):
         yield from _parse(chunk[:middle], separator, layout, reader)
         yield from _parse(chunk[middle:], separator, layout, reader)
@@ -100,11 +101,13 @@ def _parse(chunk: bytes, separator: str, layout: Layout, reader: RowReader) -> I
         yield reader.read(rows)
 
 
-def _parse_regular(chunk: bytes, separator: str, layout: Layout, positions: list[int]) -> Any:
+def _parse_regular(chunk: bytes, separator: str, layout: Layout, reader: RowReader) -> list[FloatArray] | None:
     """None unless every row is whole, and plain to read."""
-    quoted = b'"' in chunk
-    if layout.rearranged or b"#" in chunk or (quoted and chunk.count(b'"') % 2):
+    quoted, positions = b'"' in chunk, reader.positions
+    if layout.rearranged or (b"#" in chunk and _COMMENT.search(b"\n" + chunk)) or (quoted and chunk.count(b'"') % 2):
         return None
+    if separator == " " and not quoted and b"  " in chunk:  # aligned columns
+        chunk = b"\n".join(b" ".join(line.split()) for line in chunk.splitlines())
     # Columns go by position, since their names may be empty.
     keys = [str(n) for n in range(len(layout.names))]
     try:
@@ -117,10 +120,20 @@ def _parse_regular(chunk: bytes, separator: str, layout: Layout, positions: list
                 column_types={keys[n]: pa.float64() for n in positions if layout.numeric[n]},
                 decimal_point=layout.decimal or ".",
                 null_values=EMPTY_CELLS,
+                strings_can_be_null=True,
             ),
         )
-    except pa.ArrowInvalid:
+        # If every column has empty cells, there may be empty rows, which are no samples.
+        if not table.num_rows or all(column.null_count for column in table.columns):
+            return None
+        return [_floats(column.combine_chunks(), n, reader) for column, n in zip(table.columns, positions, strict=True)]
+    except ValueError:  # Arrow's own errors too
         return None
-    plain = all(pa.types.is_floating(kind) or pa.types.is_timestamp(kind) for kind in table.schema.types)
-    # If every column has empty cells, there may be empty rows, which are no samples.
-    return table if plain and not all(column.null_count for column in table.columns) else None
+
+
+def _floats(column: Any, position: int, reader: RowReader) -> FloatArray:
+    """Of dates, Arrow reads only the ISO spelling."""
+    if pa.types.is_floating(column.type) or pa.types.is_timestamp(column.type):
+        return column_floats(column)
+    cells = column.cast(pa.string()).to_pylist()
+    return np.array([reader.number((cell or "").strip(), position) for cell in cells])

@@ -7,7 +7,7 @@ import numpy as np
 
 from jointdx.arrays import FloatArray
 from jointdx.io.clock import clock_name
-from jointdx.io.dates import stamp_seconds
+from jointdx.io.dates import stamp_reader
 from jointdx.io.layout import Layout
 from jointdx.io.table import Table
 from jointdx.io.text import EMPTY_CELLS, is_number
@@ -25,6 +25,7 @@ class RowReader:
         # Where each rate has its own columns, the rows get shorter as the slower ones run out.
         self._ragged = len(groups) > 1
         self._own = [layout.names.index(name) for group in groups if columns[0] in group for name in group]
+        self._stamps = {layout.names.index(name): stamp_reader(first) for name, first in layout.dates.items()}
         self._held: list[str | None] = []
         self._rows = self._broken = 0
 
@@ -45,7 +46,7 @@ class RowReader:
             if not any(row[n] for n in (self._own if self._ragged else range(width))):
                 continue
             try:
-                values = [self._number(row[n], n) for n in self.positions] if whole else None
+                values = [self.number(row[n], n) for n in self.positions] if whole else None
             except ValueError as error:
                 self._held.append(f"{error}, in row {self._rows + len(self._held) + 1} of its data")
             else:
@@ -81,12 +82,13 @@ class RowReader:
         self._problems["broken"] = f"{self._broken} rows have too few or too many cells, and count as gaps."
         return [[math.nan] * len(self.positions)] * len(held)
 
-    def _number(self, cell: str, position: int) -> float:
+    def number(self, cell: str, position: int) -> float:
+        """Raises ValueError if the cell holds none."""
         layout, name = self._layout, self._layout.names[position]
         if cell in EMPTY_CELLS:
             return math.nan
-        if name in layout.dates:
-            seconds = stamp_seconds(cell, first=layout.dates[name])
+        if position in self._stamps:
+            seconds = self._stamps[position](cell)
             if seconds is None:
                 raise ValueError(f"column {name!r} holds {cell[:40]!r}, not a date like 2027-01-31 14:05:09.125")
             return seconds
