@@ -1,6 +1,7 @@
 """The methods by name. Each is imported only when it is used."""
 
 import math
+import re
 from collections.abc import Iterable
 from importlib import import_module
 from pathlib import Path
@@ -10,6 +11,7 @@ from jointdx.errors import InputError
 from jointdx.methods.interface import Method, Settings
 
 DEFAULT_METHOD = "auto"
+_NUMBER = re.compile(r"(\d+\.?\d*|\.\d+)(e[-+]?\d+)?", re.IGNORECASE)
 _ONE_RAW_SOURCE = {"domains": "signal", "attention": "off"}
 METHODS: dict[str, tuple[str, Settings]] = {
     "auto": ("auto", {}),
@@ -88,7 +90,7 @@ def _parsed(key: str, text: str, default: object) -> object:
     elif isinstance(default, int):
         valid, wanted = text.isdecimal() and int(text) >= min(default, 1), "a whole number above zero"
     elif isinstance(default, float):
-        valid, wanted = text.replace(".", "", 1).isdecimal() and math.isfinite(float(text)), "a number such as 0.5"
+        valid, wanted = bool(_NUMBER.fullmatch(text)) and math.isfinite(float(text)), "a number such as 0.5"
     else:
         valid, wanted = bool(text), "a name"
     if not valid:
