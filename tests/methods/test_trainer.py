@@ -5,6 +5,7 @@ import torch
 import jointdx
 from jointdx.methods.networks import checkpoint, trainer
 from jointdx.methods.networks.examples import Examples, Sampler
+from jointdx.methods.networks.network import Network
 from jointdx.recording import Stretch
 from tests.signals import QUICK, labelled_frames
 
@@ -63,6 +64,13 @@ def test_batches_are_balanced_and_never_touch_held_out_samples():
     assert drawn.float().mean() == 0.5
     assert (held >= 20_000).any()
     assert not np.isin(windows.numpy(), held).any()
+
+
+def test_a_batch_just_over_what_goes_at_once_leaves_no_window_alone(monkeypatch):
+    monkeypatch.setattr(Network, "at_once", 8)
+    frames, labels = labelled_frames(1)
+    model = jointdx.train(frames, labels=labels, method="wdcnn", settings={"steps": 1, "batch": 9, "window": 16})
+    assert np.isfinite(model.fitted.arrays["support"]).all()
 
 
 def test_the_seed_decides_and_the_callers_random_numbers_are_left_alone():

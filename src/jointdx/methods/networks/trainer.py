@@ -101,9 +101,10 @@ def merit(held_out: HeldOut) -> float:
 def _descend(network: Network, optimiser: torch.optim.Optimizer, loss: Loss, windows: Tensor, labels: Tensor) -> None:
     network.train()
     optimiser.zero_grad()
-    for start in range(0, len(labels), network.at_once):
-        part = slice(start, start + network.at_once)
-        torch.autograd.backward(loss(windows[part], labels[part]) * (len(labels[part]) / len(labels)))
+    # Even parts, since a last one of a window or two has no pairs to compare, and nothing to normalise by.
+    parts = -(-len(labels) // network.at_once)
+    for own_windows, own_labels in zip(windows.tensor_split(parts), labels.tensor_split(parts), strict=True):
+        torch.autograd.backward(loss(own_windows, own_labels) * (len(own_labels) / len(labels)))
     nn.utils.clip_grad_norm_(network.parameters(), 1.0)
     optimiser.step()
 
