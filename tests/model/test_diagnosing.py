@@ -173,6 +173,12 @@ def test_frozen_encoders_under_swinging_currents_are_no_rest():
     assert "stand still while j1.current swings" in found.warnings[0]
 
 
+def test_a_slightly_slower_recording_is_refused_and_not_blamed(model):
+    found = model.diagnose(robot_frame("healthy", samples=4000, rate=390))
+    assert found.status == "cannot_judge" and "sampled at 390 Hz, and the model at 400 Hz" in found.reason
+    assert model.diagnose(robot_frame("healthy", samples=4000, rate=398)).status == "healthy"
+
+
 def test_a_faster_recording_is_resampled(model):
     assert model.diagnose(robot_frame("j2:crack", seed=3, samples=3000, rate=500)).label == "j2:crack"
 

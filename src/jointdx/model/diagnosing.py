@@ -23,9 +23,7 @@ from jointdx.model.scoring import Batch
 from jointdx.parallel import one_blas_thread, parallel_map
 from jointdx.progress import track
 from jointdx.recording import Stretch
-
-# Below this share of the model's rate, the top of its spectrum would be empty.
-_SLOWEST_SHARE = 0.95
+from jointdx.signal.resampling import same_rate
 
 
 def diagnose_entries(
@@ -132,7 +130,8 @@ def mismatch_of(card: Card, stream: Stream) -> str | None:
             f"{', ...' if len(stream.available) > 8 else ''}). Add the column, or map it in a robot file"
         )
     rate = stream.known_clock().sample_rate
-    if rate < _SLOWEST_SHARE * card.sample_rate:
+    # The top of a slower recording's spectrum is empty, which would pass for a change in every joint.
+    if rate < card.sample_rate and not same_rate(rate, card.sample_rate):
         return (
             f"it is sampled at {rate:g} Hz, and the model at {card.sample_rate:g} Hz. "
             "Log faster, or train on recordings at this rate"
