@@ -39,6 +39,21 @@ def test_runs_in_one_table_are_kept_apart_and_in_order(columns):
     assert "3 runs" in problem
 
 
+@pytest.mark.parametrize("rate", [1024, 1050, 1500])
+def test_whole_milliseconds_lose_no_row_of_a_faster_log(rate):
+    values = np.random.default_rng(0).normal(size=4000)
+    [found] = jointdx.check({"time": (np.arange(4000) / rate).round(3), "a": values})
+    assert (found.samples, found.sample_rate, found.problems) == (4000, pytest.approx(rate, rel=1e-3), [])
+
+
+@pytest.mark.parametrize("dial_s", [3600, 86_400])
+@pytest.mark.parametrize("block_rows", [200, 700])
+def test_a_clock_runs_on_past_midnight_or_the_hour(monkeypatch, dial_s, block_rows):
+    monkeypatch.setattr(table, "BLOCK_ROWS", block_rows)
+    recording = jointdx.read({"time": (dial_s - 2 + ROWS / 100) % dial_s, "a": ROWS})
+    assert recording.time_s == pytest.approx(ROWS / 100)
+
+
 def test_a_clock_with_no_unit_is_never_guessed():
     columns = {"Time": 8 * ROWS, "x": np.sin(ROWS)}
     [found] = jointdx.check(columns)

@@ -10,6 +10,7 @@ from jointdx.recording import Block
 
 # A clock that steps back further than this has started again. The shortest recording has 15 samples.
 _LATEST_PERIODS = 12
+_DIALS_S = (3600.0, 43_200.0, 86_400.0)
 _HELD_ROWS = 256
 """How far into the block before a late row may go."""
 
@@ -50,6 +51,8 @@ class Ordering:
         known_s = _filled(time_s, self._last_s)
         steps = np.diff(known_s, prepend=self._last_s)
         self._last_s = known_s[-1]
+        wraps_s = self._wraps_s(steps)
+        steps += wraps_s
         restarts = steps < -self._latest_s
         if runs is not None:
             runs = _filled(runs, self._last_run)
@@ -57,15 +60,22 @@ class Ordering:
             self._last_run = runs[-1]
         late = int(np.count_nonzero((steps < 0) & ~restarts))
         self.late_rows += late
-        if not restarts.any():
+        if not (restarts.any() or np.any(wraps_s)):
             return time_s + self._offset_s, not late
         self.restarts += int(restarts.sum())
         # A run that starts after a real pause keeps its own time.
         shifts_s = np.where(restarts, np.maximum(self._pause_s - steps, 0), 0)
         self.paused_s += float((steps + shifts_s)[restarts].sum())
-        offsets_s = np.cumsum(np.r_[self._offset_s, shifts_s])[1:]
+        offsets_s = np.cumsum(np.r_[self._offset_s, shifts_s + wraps_s])[1:]
         self._offset_s = offsets_s[-1]
         return time_s + offsets_s, not late
+
+    def _wraps_s(self, steps: FloatArray) -> FloatArray | float:
+        """A time of day goes on past midnight, as do minutes and seconds past the hour."""
+        if not (steps < -self._latest_s).any():
+            return 0.0
+        onward = [(steps >= -dial_s) & (steps <= self._pause_s - dial_s) for dial_s in _DIALS_S]
+        return np.select(onward, _DIALS_S) * (steps < -self._latest_s)
 
 
 def _filled(column: FloatArray, before: float) -> FloatArray:

@@ -189,7 +189,8 @@ def _rows_repeat(same_stamp: BoolArray, table: Table, roles: Roles, name: str) -
     head = _Head(table, columns, name=name, rows=min(len(same_stamp) + 1, _HEAD_VALUES // len(columns)))
     changes = np.any([np.abs(np.diff(_plausible(head[column]))) > 0 for column in columns], axis=0)
     same_stamp = same_stamp[: len(changes)]
-    return bool(20 * np.count_nonzero(changes & same_stamp) < np.count_nonzero(changes & ~same_stamp))
+    among_same, among_others = (changes[rows].sum() / max(rows.sum(), 1) for rows in (same_stamp, ~same_stamp))
+    return bool(20 * among_same < among_others)
 
 
 def _unit_s(column: ClockColumn, clock: Clock, stamps: FloatArray, hint: float | None) -> float | None:
