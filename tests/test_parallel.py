@@ -10,6 +10,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 from distributed import LocalCluster
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import jointdx
 from jointdx import cluster as cluster_module
@@ -17,6 +18,7 @@ from jointdx import parallel
 from jointdx.cli.app import main
 from jointdx.data.dataset import list_entries
 from jointdx.model import parts
+from jointdx.parallel import one_blas_thread
 from jointdx.progress import shown_by
 from tests.fleets import write_fleet
 from tests.signals import labelled_frames, write_dataset
@@ -196,3 +198,17 @@ def test_without_dask_its_extra_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
     with pytest.raises(jointdx.InputError, match="the cluster extra"):
         cluster_module.require_cluster("anywhere")
+
+
+def test_callers_that_overlap_leave_blas_with_its_threads():
+    def threads():
+        return {library["num_threads"] for library in threadpool_info() if library["user_api"] == "blas"}
+
+    first, second = one_blas_thread(), one_blas_thread()
+    with threadpool_limits(2, "blas"):
+        first.__enter__()
+        second.__enter__()
+        first.__exit__(None, None, None)
+        assert 1 in threads()
+        second.__exit__(None, None, None)
+        assert threads() == {2}

@@ -25,6 +25,8 @@ _MOST_THREADS = 4
 _in_worker = ContextVar("in_worker", default=False)
 # The working folder, the log and PyTorch's random numbers belong to the process, and a Dask worker may have threads.
 _one_at_a_time = threading.Lock()
+_limit_lock = threading.Lock()
+_limit_holders: list[Any] = []
 
 
 @contextmanager
@@ -62,12 +64,20 @@ def thread_map(function: Callable[[Item], Result], items: Iterable[Item]) -> lis
 @contextmanager
 def one_blas_thread() -> Iterator[None]:
     """For work on small matrices, between which BLAS's idle threads would spin on the cores that ours need."""
-    with _loaded_libraries().limit(limits=1, user_api="blas"):
+    # The limit belongs to the process: the first caller sets it, and the last one lifts it.
+    with _limit_lock:
+        _limit_holders.append(_limit_holders[0] if _limit_holders else _libraries().limit(limits=1, user_api="blas"))
+    try:
         yield
+    finally:
+        with _limit_lock:
+            limit = _limit_holders.pop()
+            if not _limit_holders:
+                limit.restore_original_limits()
 
 
 @cache
-def _loaded_libraries() -> Any:
+def _libraries() -> Any:
     from threadpoolctl import ThreadpoolController
 
     return ThreadpoolController()
