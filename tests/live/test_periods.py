@@ -66,9 +66,10 @@ def test_the_usual_period_is_whole_stretches_of_about_ten_seconds(model):
 def test_currents_of_zero_may_be_drives_that_are_off_and_are_an_alert_only_after_a_day():
     model = jointdx.train([robot_frame("healthy", seed=seed).filter(regex="time|current") for seed in range(6)])
     periods, episodes = parts_of(model)
-    turns = {}
+    turns, zeros = {}, np.zeros((2, 1024))
+    zeros[0, -1] = np.nan
     for hour in 0, 1, 2, 16, 24:
-        [period] = periods.push(Block(np.zeros((2, 1024)), 3600 * hour + np.arange(1024) / RATE), even_clock(RATE))
+        [period] = periods.push(Block(zeros, 3600 * hour + np.arange(1024) / RATE), even_clock(RATE))
         verdict, turns[hour] = episodes.judge(period)
         assert (verdict.status, "drives may be off" in verdict.diagnosis.reason) == ("cannot_judge", True)
     assert [(hour, turn.kind) for hour in turns for turn in turns[hour]] == [(24, "unjudged")]

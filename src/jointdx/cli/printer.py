@@ -1,5 +1,6 @@
 """Printing from a thread of its own, so that a full pipe or a paused terminal holds up nothing else."""
 
+import errno
 import os
 import threading
 from collections import deque
@@ -14,15 +15,15 @@ class Printer:
     """Past a bound the oldest lines are left out, and counted to ``on_loss``. A ``patient`` one waits instead."""
 
     def __init__(
-        self, stream: TextIO, *, on_loss: Callable[[int], None] = lambda _: None, patient: bool = False
+        self, stream: TextIO | None, *, on_loss: Callable[[int], None] = lambda _: None, patient: bool = False
     ) -> None:
         self._stream, self._on_loss, self._patient = stream, on_loss, patient
         self._waiting: deque[str] = deque(maxlen=_MOST_WAITING)
         self._changed = threading.Condition()
         self._lost, self._closed = 0, False
         self._failure: OSError | None = None
-        self._thread = threading.Thread(target=self._run, daemon=True)
-        self._thread.start()
+        self._done = threading.Event()
+        threading.Thread(target=self._run, daemon=True).start()
 
     def print(self, line: str) -> None:
         """Raises what an earlier line met, as when the reader has gone."""
@@ -39,14 +40,18 @@ class Printer:
         with self._changed:
             self._closed = True
             self._changed.notify_all()
-        self._thread.join(None if self._patient else _LAST_WAIT_S)
+        try:
+            self._done.wait(None if self._patient else _LAST_WAIT_S)
+        finally:
+            if not self._done.is_set():
+                self._on_loss(self._lost + len(self._waiting) + 1)
         if self._failure:
             raise self._failure
-        if self._thread.is_alive():
-            self._on_loss(self._lost + len(self._waiting) + 1)
 
     def _run(self) -> None:
         try:
+            if self._stream is None:
+                raise OSError(errno.EBADF, "The output is closed")
             # Not through the stream's buffer: Python aborts if a stuck thread holds that one's lock at exit.
             with open(self._stream.fileno(), "wb", buffering=0, closefd=False) as raw:
                 while (line := self._next()) is not None:
@@ -57,6 +62,8 @@ class Printer:
             with self._changed:
                 self._failure = error
                 self._changed.notify_all()
+        finally:
+            self._done.set()
 
     def _next(self) -> str | None:
         with self._changed:

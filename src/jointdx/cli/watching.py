@@ -36,7 +36,8 @@ def run_watch(fleet: Fleet, door: Door, *, as_json: bool = False, exit_at_end: b
         out.print(json.dumps(notice) if as_json else printable(line))
 
     def warn_of_loss(lines: int) -> None:
-        log.warning("Left out %s, since the output wasn't read. The history has every alert.", counted(lines, "line"))
+        kept = " The history has every alert." * bool(fleet.history)
+        log.warning("Left out %s, since the output wasn't read.%s", counted(lines, "line"), kept)
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:

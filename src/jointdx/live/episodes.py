@@ -93,7 +93,7 @@ class Episodes:
         unjudged = self._unjudged
         # Before a robot's first row, its clock is unknown, and ours may have been ahead of it.
         unjudged.since_s = min(unjudged.since_s, verdict.start_s)
-        is_zero = verdict.signal is not None and not verdict.signal.values.any()
+        is_zero = verdict.signal is not None and not np.nan_to_num(verdict.signal.values).any()
         may_be_off = is_zero and _are_zero_when_off(self._robot.model.channels)
         change = self._add(unjudged, verdict.status == "cannot_judge", verdict, faint=may_be_off)
         return [Turn("unjudged", None, unjudged.since_s if unjudged.raised else None)] if change else []
