@@ -57,7 +57,7 @@ def test_hostile_names_stay_text_in_the_page_and_the_csv(tmp_path, page):
 
     with jointdx.write_csv(diagnoses, tmp_path / "r.csv").open(encoding="utf-8") as file:
         row = next(csv.DictReader(file))
-    assert {row[key] for key in ("file", "robot", "diagnosis", "abnormal_joints", "warnings")} == {f"'{HOSTILE}"}
+    assert {row[key] for key in ("file", "robot", "label", "abnormal_joints", "warnings")} == {f"'{HOSTILE}"}
 
 
 def test_ten_thousand_recordings_make_a_small_page_that_says_what_it_leaves_out(tmp_path):
@@ -77,7 +77,7 @@ def test_ten_thousand_recordings_make_a_small_page_that_says_what_it_leaves_out(
 def test_the_csv_gives_no_label_to_an_anomaly(tmp_path):
     with jointdx.write_csv([diagnosed("a", 3, j2=2.5, alarms=[("j2", 3)])], tmp_path / "r.csv").open() as file:
         [row] = csv.DictReader(file)
-    keys = "status", "diagnosis", "confidence", "distance(j2)", "alarm_joints", "alarm_onset", "alarm_rate_per_day"
+    keys = "status", "label", "confidence", "distance_j2", "alarm_joints", "alarm_onset", "alarm_rate_per_day"
     assert [row[key] for key in keys] == ["anomaly", "", "", "2.5", "j2", "2025-01-02T00:00:00+00:00", "0.250000"]
 
 

@@ -10,7 +10,7 @@ from jointdx.errors import InputError
 from jointdx.report.wording import stated_confidence, stated_label
 
 _COLUMNS = (
-    *("file", "robot", "recorded_at", "status", "diagnosis", "confidence", "abnormal_joints", "novelty"),
+    *("file", "robot", "recorded_at", "status", "label", "confidence", "abnormal_joints", "novelty"),
     *("alarm_joints", "alarm_onset", "alarm_raised_at", "alarm_rate_per_day"),
     *("evidence", "new_conditions", "reason", "warnings", "simulated"),
 )
@@ -22,7 +22,7 @@ def write_csv(diagnoses: Diagnosis | Iterable[Diagnosis], path: str | os.PathLik
     check_csv_destination(Path(path))
     listed = [diagnoses] if isinstance(diagnoses, Diagnosis) else list(diagnoses)
     joints = list(dict.fromkeys(joint for diagnosis in listed for joint in diagnosis.joints or ()))
-    header = [*_COLUMNS, *(f"distance({joint})" for joint in joints)]
+    header = [*_COLUMNS, *(f"distance_{joint}" for joint in joints)]
     files.write_csv(Path(path), [header, *([*_cells(d), *map((d.joints or {}).get, joints)] for d in listed)])
     return Path(path)
 
