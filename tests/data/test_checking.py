@@ -1,8 +1,10 @@
 import numpy as np
+import pandas as pd
 import pytest
 
 import jointdx
 from jointdx.data.checking import draft_robot
+from jointdx.data.events import read_events
 from jointdx.io import table
 from jointdx.reducers import StrainWaveReducer
 from jointdx.robot import Robot
@@ -63,3 +65,17 @@ def test_a_draft_keeps_the_rest_of_the_robot_file():
     robot = Robot(sample_rate=10, nodes={"j1.current": "ns=2;s=Axis1.Current"})
     draft = draft_robot(jointdx.check({"A1_current": np.arange(20.0)}, robot=robot), robot)
     assert (draft.columns, draft.sample_rate, draft.nodes) == ({"A1_current": "j1.current"}, 10, robot.nodes)
+
+
+def test_a_draft_lists_a_clock_whose_unit_is_unknown():
+    log = {"Stamp": 8.0 * np.arange(20), "A1_current": np.arange(20.0)}
+    draft = draft_robot(jointdx.check(log), Robot())
+    assert draft.columns["Stamp"] == "time"
+    assert jointdx.check(log, robot=draft)[0].sample_rate is None
+
+
+def test_a_manifest_or_events_in_a_workbook_are_not_taken_for_something_else(tmp_path):
+    pd.DataFrame({"File": ["a.csv", "b.csv"], "start": 0, "stop": 4}).to_excel(tmp_path / "list.xlsx", index=False)
+    assert "looks like a manifest" in jointdx.check(tmp_path / "list.xlsx")[0].problems[0]
+    with pytest.raises(jointdx.InputError, match="Save it as CSV"):
+        read_events(tmp_path / "list.xlsx")

@@ -47,7 +47,7 @@ def load_dataset(
         if not Path(data).exists():
             raise InputError(f"{data} doesn't exist. Name a manifest, or a folder with one subfolder per label.")
         if Path(data).is_file() and not is_manifest(Path(data)):
-            raise InputError(f"{data} is not a data set. Name a manifest, or a folder with one subfolder per label.")
+            raise InputError(f"{data} is not a data set. Name a CSV manifest, or a folder with a subfolder per label.")
     entries = list_entries(data, sample_rate=sample_rate, channels=channels)
     if labels is not None:
         texts = _one_each(labels, entries, "labels")
@@ -111,14 +111,14 @@ def _entries_at(path: Path) -> list[Entry]:
     entries = read_manifest(manifest)
     listed = {entry.source for entry in entries}
     if unlisted := [file for file in _files_in(path) if is_recording(file) and file not in listed]:
-        log.warning("%s doesn't list %s, so it is left out (%d such files).", manifest, unlisted[0], len(unlisted))
+        log.warning("%s doesn't list %s, so it is left out (%d in all).", manifest, unlisted[0], len(unlisted))
     return entries
 
 
 def _folder_entries(folder: Path) -> list[Entry]:
     files = _files_in(folder)
     if others := [file for file in files if not is_recording(file)]:
-        log.warning("%s is in no format that jointdx reads, so it is left out (%d such files).", others[0], len(others))
+        log.warning("%s is in no format that jointdx reads, so it is left out (%d in all).", others[0], len(others))
     entries = []
     for file in files:
         if is_recording(file):

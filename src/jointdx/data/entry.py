@@ -74,6 +74,8 @@ def paths_of(entries: Sequence[Entry]) -> Iterator[Path]:
 
 def require_times(entries: Sequence[Entry]) -> None:
     for entry in (entry for entry in entries if entry.recorded_at is None):
+        if entry.path and not entry.path.exists():
+            raise InputError(f"{entry.name} doesn't exist. Check the path, or delete its row of the manifest.")
         raise InputError(
             f"{entry.name} has no time, so it can't be set against the events. Give it a recorded_at in a manifest."
         )

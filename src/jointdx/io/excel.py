@@ -11,6 +11,8 @@ from zipfile import ZipFile
 from python_calamine import CalamineWorkbook
 
 from jointdx.arrays import FloatArray
+from jointdx.errors import InputError
+from jointdx.io.formats import SUFFIXES
 from jointdx.io.layout import HEAD_ROWS, find_layout
 from jointdx.io.limits import require_loadable, require_loadable_zip
 from jointdx.io.rows import RowReader, tables_of
@@ -33,7 +35,10 @@ def open_tables(path: Path) -> list[Table]:
     def rows() -> Iterator[list[str]]:
         return ([_text(cell) for cell in row] for row in sheet.iter_rows())
 
-    layout = find_layout(list(islice(rows(), HEAD_ROWS)))
+    head = list(islice(rows(), HEAD_ROWS))
+    if _lists_files(head):
+        raise InputError(f"{path} looks like a manifest, which jointdx reads as text only. Save it as CSV.")
+    layout = find_layout(head)
     layout = replace(layout, ignored={**layout.ignored, **{other.name: "another sheet" for other in others}})
     problems = {}
     if others and 10 * others[0].height > sheet.height:
@@ -45,6 +50,14 @@ def open_tables(path: Path) -> list[Table]:
             yield reader.read(block)
 
     return tables_of(layout, blocks, problems)
+
+
+def _lists_files(rows: list[list[str]]) -> bool:
+    """Under ``file``, most rows name a recording of their own."""
+    for column in ([cell.casefold() for cell in cells if cell] for cells in zip(*rows, strict=True)):
+        if "file" in column and 2 * len({cell for cell in column if cell.endswith(SUFFIXES)}) >= len(column):
+            return True
+    return False
 
 
 def _text(cell: object) -> str:

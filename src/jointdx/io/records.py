@@ -35,6 +35,8 @@ def find_header(path: Path, key: str) -> tuple[int, str] | None:
 
 def read_records(path: Path, *, key: str) -> dict[str, dict[str, str]]:
     """Each row's place, for messages -> its cells, by column. ``key`` is a column that the header must have."""
+    if path.suffix.lower() == ".xlsx":
+        raise InputError(f"{path} is a workbook, and jointdx reads this table as text only. Save it as CSV.")
     with reading(path):
         require_loadable(_LOADED_PER_BYTE * path.stat().st_size)
         header = find_header(path, key)

@@ -135,7 +135,7 @@ def _condition_sentence(joint: str, view: View, value: float, low: float, high: 
         now, least, most = (DEGREES_C_PER_UNIT * part for part in (value, low, high))
         return f"{name} is {now:.0f}, and training saw {least:.0f} to {most:.0f}."
     nearest, word = (high, "highest") if value > high else (low, "lowest")
-    return f"{name} is {math.exp(value - nearest):.2g} times the {word} in training."
+    return f"{name} is {math.exp(value - nearest):.2f} times the {word} in training."
 
 
 def unwatched_sentence(joints: list[str]) -> str:
