@@ -39,7 +39,7 @@ def test_runs_in_one_table_are_kept_apart_and_in_order(columns):
     assert "3 runs" in problem
 
 
-@pytest.mark.parametrize("rate", [1024, 1050, 1500])
+@pytest.mark.parametrize("rate", [1007, 1024, 1050, 1500])
 def test_whole_milliseconds_lose_no_row_of_a_faster_log(rate):
     values = np.random.default_rng(0).normal(size=4000)
     [found] = jointdx.check({"time": (np.arange(4000) / rate).round(3), "a": values})

@@ -66,6 +66,11 @@ def even_clock(sample_rate: float) -> Clock:
     return Clock(sample_rate, 1.5 / sample_rate)
 
 
+def shares_stamps(steps: FloatArray) -> bool:
+    """Whether rows have the stamp of the row before by more than accident."""
+    return bool(np.count_nonzero(steps == 0) > max(1, 0.001 * len(steps)))
+
+
 def measure_clock(time_s: FloatArray) -> Clock | None:
     """None if the stamps don't mostly run forward."""
     steps = np.diff(time_s[np.isfinite(time_s)])
@@ -76,7 +81,7 @@ def measure_clock(time_s: FloatArray) -> Clock | None:
     gap_s = float(1.5 * typical + 2 * min(high - low, 2 * typical))
     if _rounds_to_one_or_two_ticks(steps, typical):
         gap_s = float(2.5 * typical)
-    coarse = np.count_nonzero(steps == 0) > max(1, 0.01 * len(steps))
+    coarse = shares_stamps(steps)
     if coarse and len(forward) > 1:  # The first and the last tick hold only some of their rows.
         steps = steps[np.flatnonzero(steps)[0] + 1 : np.flatnonzero(steps)[-1] + 1]
     regular = steps[(steps <= gap_s) & ((steps >= 0) if coarse else (steps > 0))]

@@ -8,7 +8,7 @@ import numpy as np
 
 from jointdx.arrays import BoolArray, FloatArray
 from jointdx.errors import InputError
-from jointdx.io.clock import CLOCK_ROWS, Clock, even_clock, measure_clock
+from jointdx.io.clock import CLOCK_ROWS, Clock, even_clock, measure_clock, shares_stamps
 from jointdx.io.columns import ClockColumn, Roles
 from jointdx.io.formats import reading
 from jointdx.io.ordering import Ordering
@@ -171,9 +171,9 @@ def _plausible(stamps: FloatArray) -> FloatArray:
 def _measure(stamps: FloatArray, table: Table, roles: Roles, name: str) -> Clock | None:
     """In the stamps' own unit, after repeated rows are dropped and late ones put back."""
     stamps = _plausible(stamps)
-    same = np.diff(stamps) == 0
-    if np.count_nonzero(same) > max(1, 0.01 * len(same)) and _rows_repeat(same, table, roles, name):
-        stamps = stamps[np.r_[True, ~same]]
+    steps = np.diff(stamps)
+    if shares_stamps(steps) and _rows_repeat(steps == 0, table, roles, name):
+        stamps = stamps[np.r_[True, steps != 0]]
     clock = measure_clock(stamps)
     if clock is None or not (np.diff(stamps) < 0).any():
         return clock
