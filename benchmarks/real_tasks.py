@@ -26,7 +26,9 @@ class Fold(NamedTuple):
 
 
 def read_tasks(folder):
-    return {path.stem: _folds(Path(folder), pd.read_csv(path)) for path in sorted(Path(folder, "tasks").glob("*.csv"))}
+    if not (paths := sorted(Path(folder, "tasks").glob("*.csv"))):
+        raise SystemExit(f"{folder} holds no tasks. {__doc__.partition('one.')[2].strip()}")
+    return {path.stem: _folds(Path(folder), pd.read_csv(path)) for path in paths}
 
 
 def _folds(folder, rows):
