@@ -16,8 +16,8 @@ import jointdx
 from jointdx import cluster as cluster_module
 from jointdx import parallel
 from jointdx.cli.app import main
+from jointdx.data import parts
 from jointdx.data.dataset import list_entries
-from jointdx.model import parts
 from jointdx.parallel import one_blas_thread
 from jointdx.progress import shown_by
 from tests.fleets import write_fleet
@@ -63,10 +63,10 @@ def fleet(fleet_folder, monkeypatch):
 
 def test_only_a_robot_with_dated_recordings_stays_whole(fleet):
     entries = list_entries("mixed.csv")
-    found = parts.independent_parts(entries)
+    found = parts._independent_parts(entries)
     assert [len(part.numbers) for part in found] == [42, 41] + [1] * 41
     assert [{entries[n].robot for n in part.numbers} for part in found[:2]] == [{"worn"}, {"sound"}]
-    assert parts.jobs_for(found, entries) == 1
+    assert parts._jobs_for(found, entries) == 1
 
 
 @pytest.mark.parametrize(("paths", "events"), [("mixed.csv", None), ("manifest.csv", "events.csv")])
@@ -82,12 +82,15 @@ def test_the_parts_change_no_verdict_and_no_alarm(fleet, paths, events, monkeypa
         assert one.joints == pytest.approx(other.joints, abs=1e-3)
 
 
-def test_a_large_diagnosis_takes_processes_and_gives_the_same_answers(fleet, monkeypatch):
+def test_a_large_diagnosis_or_check_takes_processes_and_gives_the_same_answers(fleet, monkeypatch):
     alone, asked, in_processes = jointdx.diagnose(*fleet), [], parallel._map_in_processes
+    checked = jointdx.check("mixed.csv")
     monkeypatch.setattr(parts, "BYTES_FOR_PROCESSES", 1)
     monkeypatch.setattr(parallel, "_map_in_processes", lambda *args: asked.append(1) or in_processes(*args[:2], 2))
     assert jointdx.diagnose(*fleet) == alone
-    assert asked
+    assert jointdx.check("mixed.csv") == checked
+    assert any("duplicate" in problem for found in checked for problem in found.problems)
+    assert len(asked) == 2
 
 
 def test_a_backtest_is_the_same_on_a_cluster(fleet, cluster):

@@ -3,11 +3,13 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
+from functools import partial
 from typing import Any
 
 from jointdx.channels import joint_of
 from jointdx.data.dataset import list_entries, robot_file_beside
 from jointdx.data.entry import Entry
+from jointdx.data.parts import map_in_parts
 from jointdx.data.problems import duplicates, orders_above_nyquist, recording_problems
 from jointdx.data.stretches import Cutter
 from jointdx.errors import InputError
@@ -48,15 +50,26 @@ def check(
     for part in data if isinstance(data, list) and data and all(map(is_path, data)) else [data]:
         known = as_robot(robot or robot_file_beside(part))
         entries = list_entries(part, sample_rate=sample_rate, channels=channels)
-        for entry in track(entries, "Checking"):
-            try:
-                checks[entry], fingerprints[entry] = _check_entry(entry, known)
-            except InputError as error:
-                checks[entry] = Check(entry.name, problems=[str(error)], readable=False)
+        results = map_in_parts(partial(_check_part, known), entries, "Checking")
+        for entry, (checked, fingerprint) in zip(entries, results, strict=True):
+            checks[entry] = checked
+            if fingerprint:
+                fingerprints[entry] = fingerprint
     for found in duplicates(fingerprints), _lone_groups(list(checks)):
         for entry, sentence in found.items():
             checks[entry].problems.append(sentence)
     return list(checks.values())
+
+
+def _check_part(robot: Robot, entries: Sequence[Entry]) -> list[tuple[Check, tuple[int, ...]]]:
+    """Each check, with the recording's fingerprint if it could be read."""
+    results = []
+    for entry in track(entries, "Recordings"):
+        try:
+            results.append(_check_entry(entry, robot))
+        except InputError as error:
+            results.append((Check(entry.name, problems=[str(error)], readable=False), ()))
+    return results
 
 
 def _check_entry(entry: Entry, robot: Robot) -> tuple[Check, tuple[int, ...]]:

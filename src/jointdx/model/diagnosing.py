@@ -7,8 +7,9 @@ from functools import partial
 from itertools import chain
 
 from jointdx.channels import joint_of
-from jointdx.data.entry import Entry, paths_of
+from jointdx.data.entry import Entry
 from jointdx.data.events import Event, events_of, warn_of_unknown_joints
+from jointdx.data.parts import map_in_parts
 from jointdx.data.problems import recording_problems
 from jointdx.diagnosis import Diagnosis
 from jointdx.errors import InputError
@@ -18,9 +19,8 @@ from jointdx.model.card import Card
 from jointdx.model.following import Follower, timestamp
 from jointdx.model.health.baseline import Baseline
 from jointdx.model.inspection import Inspection
-from jointdx.model.parts import independent_parts, jobs_for
 from jointdx.model.scoring import Batch
-from jointdx.parallel import one_blas_thread, parallel_map
+from jointdx.parallel import one_blas_thread
 from jointdx.progress import track
 from jointdx.recording import Stretch
 from jointdx.signal.resampling import same_rate
@@ -35,18 +35,9 @@ def diagnose_entries(
     """
     warn_of_unknown_joints(events, set(map(joint_of, card.ranges.channels)))
     repairs = [event for event in events_of(events, {entry.robot for entry in entries}) if event.event == "repair"]
-    parts, found = independent_parts(entries), dict[int, Diagnosis]()
-    with parallel_map(
-        partial(_diagnose_part, card, fitted, repairs),
-        ([entries[number] for number in part.numbers] for part in parts),
-        # A user's own classifier may not survive the way to another process.
-        jobs=jobs_for(parts, entries) if fitted.live is None else 1,
-        cluster=cluster,
-        paths=paths_of(entries),
-    ) as results:
-        for part, diagnoses in zip(track(parts, "Diagnosing"), results, strict=True):
-            found |= dict(zip(part.numbers, diagnoses, strict=True))
-    return [found[number] for number in range(len(entries))]
+    diagnose_part = partial(_diagnose_part, card, fitted, repairs)
+    # A user's own classifier may not survive the way to another process.
+    return map_in_parts(diagnose_part, entries, "Diagnosing", cluster=cluster, here=fitted.live is not None)
 
 
 @one_blas_thread()
