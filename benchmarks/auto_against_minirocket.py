@@ -18,6 +18,7 @@ import numpy as np
 from real_tasks import balanced_percent, diagnose_task, read_tasks, truth_of
 
 ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NUMBA_NUM_THREADS"], "1")
+ONE_THREAD["LOKY_MAX_CPU_COUNT"] = "1"
 
 
 def auto(folds):
