@@ -46,6 +46,24 @@ def test_whole_milliseconds_lose_no_row_of_a_faster_log(rate):
     assert (found.samples, found.sample_rate, found.problems) == (4000, pytest.approx(rate, rel=1e-3), [])
 
 
+@pytest.mark.parametrize(("rate", "jitter_s"), [(1000, 2e-4), (1024, 5e-5), (1024, 1e-4)])
+def test_whole_milliseconds_that_jitter_give_the_rate_and_hardly_a_gap(rate, jitter_s):
+    rng = np.random.default_rng(0)
+    stamps = np.sort(np.arange(20_000) / rate + rng.normal(scale=jitter_s, size=20_000)).round(3)
+    [found] = jointdx.check({"time": stamps, "a": rng.normal(size=20_000)})
+    assert (found.samples, found.sample_rate) == (20_000, pytest.approx(rate, rel=1e-3))
+    # An early row before a late one steps by three ticks, as lost rows would.
+    assert all("has 1 gap," in problem for problem in found.problems)
+
+
+def test_a_few_shared_stamps_do_not_hide_a_fine_clocks_jitter():
+    rng = np.random.default_rng(0)
+    stamps = (np.arange(10_000) + rng.uniform(-0.2, 0.2, 10_000)) / 500
+    stamps[1::500] = stamps[::500]
+    [found] = jointdx.check({"time": stamps.round(6), "a": rng.normal(size=10_000)})
+    assert any("jitters" in problem for problem in found.problems)
+
+
 @pytest.mark.parametrize("dial_s", [3600, 86_400])
 @pytest.mark.parametrize("block_rows", [200, 700])
 def test_a_clock_runs_on_past_midnight_or_the_hour(monkeypatch, dial_s, block_rows):

@@ -81,7 +81,11 @@ def measure_clock(time_s: FloatArray) -> Clock | None:
     gap_s = float(1.5 * typical + 2 * min(high - low, 2 * typical))
     if _rounds_to_one_or_two_ticks(steps, typical):
         gap_s = float(2.5 * typical)
-    coarse = shares_stamps(steps)
+    shared = np.mean(steps == 0)
+    # A fine clock that gives two rows one stamp now and then is not coarse, and its jitter still counts.
+    coarse = shares_stamps(steps) and (shared > 0.01 or _is_last_digit(low))
+    if coarse and shared < 0.5:  # A tick is about a period, so a row that comes a little late skips one.
+        gap_s = max(gap_s, float(2.5 * typical))
     if coarse and len(forward) > 1:  # The first and the last tick hold only some of their rows.
         steps = steps[np.flatnonzero(steps)[0] + 1 : np.flatnonzero(steps)[-1] + 1]
     regular = steps[(steps <= gap_s) & ((steps >= 0) if coarse else (steps > 0))]
@@ -93,9 +97,14 @@ def measure_clock(time_s: FloatArray) -> Clock | None:
     return Clock(float(f"{1 / period:.6g}"), gap_s, bool(off_both.any()) and not coarse, bool(coarse))
 
 
+def _is_last_digit(step: float) -> bool:
+    """A power of ten."""
+    return bool(abs(np.log10(step) - round(np.log10(step))) <= 0.001)
+
+
 def _rounds_to_one_or_two_ticks(steps: FloatArray, tick_s: float) -> bool:
     """910 Hz in whole milliseconds looks like 1,000 Hz with rows lost, but its double steps come evenly."""
     spacing = np.diff(np.flatnonzero(np.abs(steps / tick_s - 2) < 0.01))
-    if len(spacing) < 3 or abs(np.log10(tick_s) - round(np.log10(tick_s))) > 0.001:
+    if len(spacing) < 3 or not _is_last_digit(tick_s):
         return False
     return bool(np.mean(np.abs(spacing - np.sort(spacing)[len(spacing) // 2]) <= 1) > 0.9)
