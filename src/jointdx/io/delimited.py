@@ -120,15 +120,13 @@ def _parse_regular(chunk: bytes, separator: str, layout: Layout, reader: RowRead
                 column_types={keys[n]: pa.float64() for n in positions if layout.numeric[n]},
                 decimal_point=layout.decimal or ".",
                 null_values=EMPTY_CELLS,
-                strings_can_be_null=True,
             ),
         )
-        # If every column has empty cells, there may be empty rows, which are no samples.
-        if not table.num_rows or all(column.null_count for column in table.columns):
-            return None
-        return [_floats(column.combine_chunks(), n, reader) for column, n in zip(table.columns, positions, strict=True)]
+        columns = [_floats(own.combine_chunks(), n, reader) for own, n in zip(table.columns, positions, strict=True)]
     except ValueError:  # Arrow's own errors too
         return None
+    # If every column has empty cells, there may be empty rows, which are no samples.
+    return None if not table.num_rows or all(np.isnan(column).any() for column in columns) else columns
 
 
 def _floats(column: Any, position: int, reader: RowReader) -> FloatArray:
