@@ -79,3 +79,6 @@ def test_a_manifest_or_events_in_a_workbook_are_not_taken_for_something_else(tmp
     assert "looks like a manifest" in jointdx.check(tmp_path / "list.xlsx")[0].problems[0]
     with pytest.raises(jointdx.InputError, match="Save it as CSV"):
         read_events(tmp_path / "list.xlsx")
+    (tmp_path / "list.xlsx").rename(tmp_path / "Manifest.xlsx")
+    with pytest.raises(jointdx.InputError, match=r"Manifest\.xlsx is a workbook"):
+        jointdx.train(tmp_path)

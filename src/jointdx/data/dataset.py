@@ -19,8 +19,9 @@ from jointdx.robot import Robot, RobotLike, as_robot, checked_sample_rate
 
 log = logging.getLogger(__name__)
 
+_MANIFESTS = ("manifest.csv", "manifest.tsv", "manifest.xlsx")
 _NOT_RECORDINGS = re.compile(
-    r"(readme|licen[cs]e|notes)\b.*|events\.csv|manifest\.csv|robot\.toml|thumbs\.db|.*\.(jdx|tdms_index|db3-(shm|wal))"
+    r"(readme|licen[cs]e|notes)\b.*|events\.csv|manifest\.(csv|tsv|xlsx)|robot\.toml|thumbs\.db|.*\.(jdx|tdms_index|db3-(shm|wal))"
 )
 
 
@@ -102,7 +103,9 @@ def _is_one(data: Any) -> bool:
 def _entries_at(path: Path) -> list[Entry]:
     if not path.is_dir() or is_bag_folder(path):
         return read_manifest(path) if is_manifest(path) else [Entry(path, str(path), group=str(path))]
-    manifest = next((file for file in sorted(path.iterdir()) if file.name.lower() == "manifest.csv"), None)
+    # A workbook is refused when it is read. Passed over, it would leave its faults unlabelled, and so healthy.
+    files = {file.name.lower(): file for file in path.iterdir()}
+    manifest = next((files[name] for name in _MANIFESTS if name in files), None)
     if manifest is None:
         entries = _folder_entries(path)
         if not entries:
