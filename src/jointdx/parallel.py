@@ -94,6 +94,8 @@ def _map_in_processes(
 ) -> Generator[Result, None, None]:
     from joblib import Parallel, delayed
 
+    # A worker whose memory has grown, as by loading PyTorch, is replaced between two tasks, and nothing is lost.
+    warnings.filterwarnings("ignore", "A worker stopped while some jobs were given", UserWarning)
     # Without max_nbytes, a model's larger arrays would arrive as read-only memory maps.
     results = Parallel(n_jobs=jobs, return_as="generator", max_nbytes=None)(delayed(function)(item) for item in items)
     try:
