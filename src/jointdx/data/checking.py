@@ -118,9 +118,8 @@ def draft_robot(checks: Sequence[Check], robot: Robot) -> Robot:
     """A robot file that spells out how the columns were read, for someone to correct."""
     columns = dict(robot.columns)
     for found in checks:
-        for clock in found.clocks[:1] if found.sample_rate is None else ():
-            if clock["column"]:  # for its unit to be added
-                columns.setdefault(clock["column"], "time")
+        if found.sample_rate is None and found.clocks and (clock := found.clocks[0]["column"]):
+            columns.setdefault(clock, "time")  # for its unit to be added
         for channel, column in sorted(found.columns.items()):
             columns.setdefault(column, channel)
     return replace(robot, columns=columns)

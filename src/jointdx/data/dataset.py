@@ -21,7 +21,7 @@ log = logging.getLogger(__name__)
 
 _MANIFESTS = ("manifest.csv", "manifest.tsv", "manifest.xlsx")
 _NOT_RECORDINGS = re.compile(
-    r"(readme|licen[cs]e|notes)\b.*|events\.csv|manifest\.(csv|tsv|xlsx)|robot\.toml|thumbs\.db|.*\.(jdx|tdms_index|db3-(shm|wal))"
+    r"(readme|licen[cs]e|notes)\b.*|events\.csv|robot\.toml|thumbs\.db|.*\.(jdx|tdms_index|db3-(shm|wal))"
 )
 
 
@@ -138,7 +138,7 @@ def _files_in(folder: Path) -> list[Path]:
         if path.is_dir() and not is_bag_folder(path):
             if not folder.resolve().is_relative_to(path.resolve()):  # a link may point back up
                 files += _files_in(path)
-        elif not _NOT_RECORDINGS.fullmatch(path.name.lower()):
+        elif path.name.lower() not in _MANIFESTS and not _NOT_RECORDINGS.fullmatch(path.name.lower()):
             files.append(path)
     return files
 

@@ -91,11 +91,11 @@ def _channel_problems(stream: Stream, cutter: Cutter) -> Iterator[tuple[str, str
 
 def orders_above_nyquist(stream: Stream, cutter: Cutter, robot: Robot) -> dict[str, str]:
     """The fault orders that the rate can't show at each joint's top speed."""
-    hidden = []
+    hidden, largest = [], cutter.tally.largest
     for joint, reducer in robot.joints.items():
         rates = [t.clock.sample_rate for t in stream.timings if t.clock and joint in map(joint_of, t.channels)]
         speeds = [
-            cutter.tally.largest[n] * _degrees_per_s(stream.columns.get(channel, ""))
+            largest[n] * _degrees_per_s(stream.columns.get(channel, ""))
             for n, channel in enumerate(stream.channels)
             if joint_of(channel) == joint and is_speed(channel) and "motor" not in channel
         ]

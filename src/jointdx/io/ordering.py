@@ -72,10 +72,11 @@ class Ordering:
 
     def _wraps_s(self, steps: FloatArray) -> FloatArray | float:
         """A time of day goes on past midnight, as do minutes and seconds past the hour."""
-        if not (steps < -self._latest_s).any():
+        starts_again = steps < -self._latest_s
+        if not starts_again.any():
             return 0.0
         onward = [(steps >= -dial_s) & (steps <= self._pause_s - dial_s) for dial_s in _DIALS_S]
-        return np.select(onward, _DIALS_S) * (steps < -self._latest_s)
+        return np.select(onward, _DIALS_S) * starts_again
 
 
 def _filled(column: FloatArray, before: float) -> FloatArray:

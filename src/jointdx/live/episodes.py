@@ -93,7 +93,7 @@ class Episodes:
         unjudged = self._unjudged
         # Before a robot's first row, its clock is unknown, and ours may have been ahead of it.
         unjudged.since_s = min(unjudged.since_s, verdict.start_s)
-        is_zero = verdict.signal is not None and not np.nan_to_num(verdict.signal.values).any()
+        is_zero = verdict.signal is not None and _is_zero(verdict.signal)
         may_be_off = is_zero and _are_zero_when_off(self._robot.model.channels)
         change = self._add(unjudged, verdict.status == "cannot_judge", verdict, faint=may_be_off)
         return [Turn("unjudged", None, unjudged.since_s if unjudged.raised else None)] if change else []
@@ -104,9 +104,14 @@ def _lifeless(signal: Block, ranges: Ranges) -> str | None:
     highest, lowest = np.fmax.reduce(signal.values, axis=1), np.fmin.reduce(signal.values, axis=1)
     if (highest != lowest).any():
         return None
-    if not highest.any():
+    if _is_zero(signal):
         return "every value is zero" + ", so its drives may be off" * _are_zero_when_off(ranges.channels)
     return "every value is frozen" if highest[np.isin(ranges.channels, ranges.must_update)].any() else None
+
+
+def _is_zero(signal: Block) -> bool:
+    """Missing values aside."""
+    return not np.nan_to_num(signal.values).any()
 
 
 def _are_zero_when_off(channels: Iterable[str]) -> bool:

@@ -7,6 +7,7 @@ from typing import Any
 
 from jointdx.methods import fisher_sae
 from jointdx.methods.tiles import spread_evenly
+from jointdx.model.alarms import DAY_S
 from jointdx.parallel import worker_count
 from jointdx.progress import track
 from jointdx.reproduction.jobs import Job, processes_for, run_job
@@ -26,7 +27,7 @@ def rough_duration(jobs: Sequence[Job], samples: Samples, *, cluster: str | None
     total_s = sum(per_job_s[job.method] * (searched if job.settings.get("search") == "on" else 1) for job in jobs)
     # A pilot has every core to itself, so sharing them gains less than their number.
     wall_s = total_s / worker_count(jobs=processes_for(jobs), cluster=cluster) ** 0.5
-    unit, unit_s = ("days", 86_400) if wall_s > 172_800 else ("hours", 3600) if wall_s > 7200 else ("minutes", 60)
+    unit, unit_s = ("days", DAY_S) if wall_s > 2 * DAY_S else ("hours", 3600) if wall_s > 7200 else ("minutes", 60)
     return f"{max(wall_s / unit_s, 2):.0f} {unit}"
 
 
