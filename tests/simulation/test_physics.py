@@ -7,7 +7,7 @@ import pytest
 from scipy.signal import find_peaks, hilbert
 
 from jointdx.simulation import RIGS, Task, fault_names, simulate_recording
-from jointdx.simulation.arms import COBOT_ARM, SWING_ARM
+from jointdx.simulation.arms import COBOT_ARM, INDUSTRIAL_ARM, SWING_ARM
 
 RATE = 4096
 SUN_HZ, PLANET_HZ, SUPPLY_HZ = 77.78, 11.11, 4 * 39.167
@@ -148,6 +148,25 @@ def test_friction_rises_with_its_fault_and_falls_with_warmth():
 
     assert current_a({"j1:friction": 0.5}) == pytest.approx(1.4 * current_a(), rel=0.01)
     assert current_a(temperature_c=60) < 0.9 * current_a()
+
+
+@pytest.mark.parametrize("arm", [INDUSTRIAL_ARM, COBOT_ARM])
+def test_a_tight_spot_drags_over_20_degrees_near_the_middle_of_the_travel_and_nowhere_else(arm):
+    # About a vertical axis and at a steady speed, the current is all friction.
+    turntable = replace(arm, joints=(replace(arm.joints[0], home_deg=40),))
+    places_deg = []
+    for robot in range(3):
+        healthy, faulty = (cruise({"j1:tight_spot": severity}, arm=turntable, robot=robot) for severity in (0, 1))
+        added = (faulty["j1.current"] - healthy["j1.current"]) / healthy["j1.current"].mean()
+        angle_deg = np.degrees(healthy["j1.position"])
+        places_deg.append(np.average(angle_deg, weights=added))
+        # The servo overshoots a little at this speed.
+        assert added.max() == pytest.approx(3, rel=0.15)
+        # A raised cosine that is 3 high and 20° wide has an area of 30°.
+        assert abs(np.trapezoid(added, angle_deg)) == pytest.approx(30, rel=0.03)
+        assert np.abs(added[np.abs(angle_deg - places_deg[-1]) > 20]).max() < 0.1
+    assert places_deg == pytest.approx([40] * 3, abs=5)
+    assert np.ptp(places_deg) > 1
 
 
 @pytest.mark.parametrize("fault", ["motor_winding", "motor_magnet"])

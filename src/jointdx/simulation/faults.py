@@ -13,7 +13,7 @@ from jointdx.simulation.arms import Arm
 class Fault(NamedTuple):
     damage: str
     part: str
-    """A key of the reducer's ``orders``. The damage repeats as often as this part comes round."""
+    """A key of the reducer's ``orders``. Damage at one place on this part repeats as often as the part comes round."""
 
 
 _TOOTH_DAMAGE = ("crack", "pitting", "tooth_wear", "multi_tooth_wear")
@@ -24,6 +24,7 @@ FAULTS = {
     "flexspline_crack": Fault("crack", "flexspline_tooth"),
     "wave_generator_wear": Fault("bearing_wear", "wave_generator"),
     "friction": Fault("poor_lubrication", "motor"),
+    "tight_spot": Fault("binding", "motor"),
     "motor_winding": Fault("shorted_turns", "motor"),
     "motor_magnet": Fault("weak_magnet", "motor"),
 }

@@ -11,6 +11,7 @@ import numpy as np
 
 from jointdx.arrays import FloatArray
 from jointdx.reducers import Reducer, RVReducer
+from jointdx.simulation.arms import Joint
 from jointdx.simulation.faults import Fault
 from jointdx.simulation.tolerances import Tolerances
 
@@ -23,10 +24,11 @@ _FLEXSPLINE_ENGAGED = 0.3
 # Friction added at severity 1, as a share of the healthy joint's, by lost lubricant or by debris in it.
 _EXTRA_FRICTION = {"poor_lubrication": 0.8, "bearing_wear": 0.2, "multi_tooth_wear": 0.1}
 _WORN_TEETH_DEPTHS = {"tooth_wear": (1.0,), "multi_tooth_wear": (1.0, 0.8, 0.6)}
+_TIGHT_SPOT_WIDTH_DEG = 20
 
 
 def gear_action(
-    reducer: Reducer,
+    joint: Joint,
     faults: Mapping[Fault, float],
     tolerances: Tolerances,
     *,
@@ -36,13 +38,14 @@ def gear_action(
     temperature_c: float,
 ) -> tuple[FloatArray, FloatArray]:
     """The transmission error and the friction torque of one joint, each (time,)."""
+    reducer, gear_rad = joint.reducer, angle_rad - tolerances.assembly_rad
     friction = tolerances.friction * _friction(speed_rad_s, link_load, temperature_c)
     load = link_load + friction
-    error = _healthy_error(reducer, tolerances, angle_rad, load)
+    error = _healthy_error(reducer, tolerances, gear_rad, load)
     drag = np.ones_like(friction)
     for fault, severity in faults.items():
         drag += severity * _EXTRA_FRICTION.get(fault.damage, 0)
-        passes = reducer.orders[fault.part] * angle_rad / (2 * np.pi)
+        passes = reducer.orders[fault.part] * gear_rad / (2 * np.pi)
         if fault.damage == "crack":
             stiffness = 1 - 0.5 * severity * _bump(_through_mesh(reducer, fault.part, passes))
             error -= _MESH_COMPLIANCE * load * (1 / stiffness - 1)
@@ -60,6 +63,9 @@ def gear_action(
             worn = severity * _bump(2 * (passes - np.round(passes)))
             error -= 0.15 * worn * _pressure(load)
             drag += 0.5 * worn
+        elif fault.damage == "binding":
+            from_spot_deg = np.degrees(angle_rad) - joint.home_deg - tolerances.tight_spot_deg
+            drag += 3 * severity * _bump(from_spot_deg / _TIGHT_SPOT_WIDTH_DEG)
     return error, drag * friction
 
 

@@ -92,10 +92,10 @@ def _sources(arm: Arm, states: Sequence[JointState], motion: Motion, link_load: 
     rows = []
     for row, (faults, tolerances, temperature_c) in enumerate(states):
         error, friction = gear_action(
-            arm.joints[row].reducer,
+            arm.joints[row],
             faults,
             tolerances,
-            angle_rad=angles[row] - tolerances.assembly_rad,
+            angle_rad=angles[row],
             speed_rad_s=speeds[row],
             link_load=loads[row],
             temperature_c=temperature_c,

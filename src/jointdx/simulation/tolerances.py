@@ -26,6 +26,8 @@ class Tolerances:
     friction: float
     resonances: float
     sensor_gains: dict[str, float]
+    tight_spot_deg: float
+    """How far from the middle of its travel the joint would bind."""
 
 
 def draw_tolerances(joints: int, *, robot: int, replaced: Collection[int]) -> list[Tolerances]:
@@ -37,6 +39,7 @@ def draw_tolerances(joints: int, *, robot: int, replaced: Collection[int]) -> li
 
 
 def _draw(rng: np.random.Generator) -> Tolerances:
+    # A new draw goes last. Anywhere else, it would change every robot that has been simulated before.
     return Tolerances(
         assembly_rad=rng.uniform(-1, 1),
         gear_errors=rng.uniform(0.7, 1.3, 4),
@@ -46,4 +49,5 @@ def _draw(rng: np.random.Generator) -> Tolerances:
         friction=rng.uniform(0.85, 1.15),
         resonances=rng.uniform(0.95, 1.05),
         sensor_gains={quantity: rng.uniform(0.98, 1.02) for quantity in ("current", "torque", "vibration")},
+        tight_spot_deg=rng.uniform(-5, 5),
     )
