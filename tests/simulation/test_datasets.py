@@ -27,6 +27,7 @@ def contents_of(folder):
         ("current", 4096, 2048, 1, "current_a position"),
         ("wear", 1024, 4096, 6, "vibration current torque position speed temperature"),
         ("cobot-wear", 125, 1250, 6, "current position speed position_setpoint speed_setpoint temperature"),
+        ("plant", 1024, 8192, 6, "vibration current position temperature"),
     ],
 )
 def test_a_preset_is_an_ordinary_data_set_marked_as_simulated(preset, sample_rate, samples, joints, signals, tmp_path):
@@ -45,7 +46,7 @@ def test_a_preset_is_an_ordinary_data_set_marked_as_simulated(preset, sample_rat
     robot = as_robot(out / "robot.toml")
     assert (robot.sample_rate, list(robot.joints)) == (sample_rate, names)
     assert robot.joints["j1"].ratio == (100 if preset == "cobot-wear" else 141)
-    events = {"events.csv"} if "wear" in preset else set()
+    events = {"events.csv"} if preset in ("wear", "cobot-wear", "plant") else set()
     assert {path.name for path in out.iterdir()} == {"manifest.csv", "robot.toml", "recordings", *events}
 
 
@@ -98,7 +99,7 @@ def test_an_interrupted_run_leaves_nothing(workers, tmp_path):
 @pytest.mark.parametrize(
     ("settings", "cause"),
     [
-        ({"preset": "welding"}, "no preset 'welding'. Use one of fusion, few-shot, current, wear, cobot-wear"),
+        ({"preset": "welding"}, "no preset 'welding'. Use one of fusion, few-shot, current, wear, cobot-wear, plant"),
         ({"per_label": 0}, "count per label is 0"),
         ({"per_label": 2.5}, "count per label is 2.5"),
         ({"seed": -1}, "seed is -1"),

@@ -1,5 +1,6 @@
 from collections import Counter
 from dataclasses import replace
+from itertools import groupby
 
 import numpy as np
 import pytest
@@ -7,7 +8,7 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.model_selection import cross_val_score
 
 from jointdx.labels import normalise_label
-from jointdx.simulation import PRESETS, RIGS
+from jointdx.simulation import PRESETS, PROGRAMS, RIGS, TOOLS, simulate_recording
 
 
 @pytest.mark.parametrize(("preset", "per_label"), [("fusion", 750), ("few-shot", 1250), ("current", 600)])
@@ -51,12 +52,12 @@ def test_nothing_but_the_fault_tells_the_labels_apart():
     assert accuracy(severity=0.7) > 0.5
 
 
-@pytest.mark.parametrize("preset", ["wear", "cobot-wear"])
-def test_a_fault_grows_until_its_joint_fails_and_is_replaced(preset):
+@pytest.mark.parametrize(("preset", "robots"), [("wear", 5), ("cobot-wear", 5), ("plant", 6)])
+def test_a_fault_grows_until_its_joint_fails_and_is_replaced(preset, robots):
     takes, events = PRESETS[preset].plan(seed=0)
-    assert len(takes) == 5 * 365
+    assert len(takes) == robots * 365
     assert {take.columns["robot"] for take in takes if take.label != "healthy"} == {event["robot"] for event in events}
-    assert [event["event"] for event in events] == ["failure", "repair"] * 3
+    assert [event["event"] for event in events] == ["failure", "repair"] * (robots - 2)
     for failure, repair in zip(events[::2], events[1::2], strict=True):
         year = [take for take in takes if take.columns["robot"] == failure["robot"]]
         before = [take for take in year if take.columns["recorded_at"] < failure["at"]]
@@ -66,3 +67,48 @@ def test_a_fault_grows_until_its_joint_fails_and_is_replaced(preset):
         assert before[-1].label.startswith(f"{failure['joint']}:") and not before[-1].replaced
         assert {(take.label, take.replaced) for take in after} == {("healthy", (failure["joint"],))}
         assert len(before) + len(after) == 365
+
+
+@pytest.fixture(scope="module")
+def plant_years():
+    takes = PRESETS["plant"].plan(seed=0).takes
+    return [takes[first : first + 365] for first in range(0, len(takes), 365)]
+
+
+@pytest.mark.parametrize(
+    ("column", "first", "every"),
+    [("program", {"fast", "short", "parked-wrist"}, PROGRAMS), ("tool", {"gripper", "vacuum-plate"}, TOOLS)],
+)
+def test_half_of_the_plants_programs_and_tools_first_appear_after_90_days(column, first, every, plant_years):
+    for year in plant_years:
+        assert {take.columns[column] for take in year[:90]} == first
+        assert {take.columns[column] for take in year[90:]} == set(every)
+
+
+def test_a_plant_robot_switches_program_every_few_days_and_is_retaught_now_and_then(plant_years):
+    for year in plant_years:
+        days = [len(list(job)) for _, job in groupby(year, key=lambda take: take.columns["program"])]
+        assert set(days[:-1]) == {2, 3, 4, 5, 6}
+        assert 3 < len({take.program for take in year} - set(PROGRAMS.values())) < 30
+
+
+def test_one_plant_recording_in_seven_starts_cold(plant_years):
+    takes = [take for year in plant_years for take in year]
+    assert np.mean([take.cold for take in takes]) == pytest.approx(1 / 7, abs=0.025)
+    for take in takes:
+        least_c, most_c = {"true": (15, 20), "false": (40, 50)}[take.columns["cold"]]
+        assert least_c <= take.temperature_c <= most_c
+
+
+def test_a_plant_recording_is_what_its_row_says(plant_years):
+    take = next(t for t in plant_years[0] if t.cold and t.program == PROGRAMS["short"])
+    rig = replace(RIGS["plant"], samples=512)
+    alone = simulate_recording(
+        rig=replace(rig, task=PROGRAMS[take.columns["program"]]),
+        tool=take.columns["tool"],
+        cold=True,
+        temperature_c=take.temperature_c,
+        robot=1,
+        seed=take.seed,
+    )
+    np.testing.assert_equal(take.record(rig), alone)

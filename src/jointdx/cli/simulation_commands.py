@@ -52,9 +52,9 @@ def _watch_demo(out: Path | None, port: int) -> None:
 
 @app.command(epilog="Example: jointdx simulate --preset fusion --out data/fusion --per-label 30")
 def simulate(
-    preset: Annotated[str, Option(metavar="NAME", help="fusion, few-shot, current, wear or cobot-wear.")],
+    preset: Annotated[str, Option(metavar="NAME", help="fusion, few-shot, current, wear, cobot-wear or plant.")],
     out: Annotated[Path, Option(metavar="DIR", help="A new or empty folder.")],
-    per_label: Annotated[int | None, Option(metavar="N", help="Recordings per label; for wear, per robot.")] = None,
+    per_label: Annotated[int | None, Option(metavar="N", help="Recordings per label; in a fleet, per robot.")] = None,
     severity: Annotated[float | None, Option(metavar="0..1", help="Of every fault, if not the preset's own.")] = None,
     seed: Seed = 0,
     cluster: Cluster = None,

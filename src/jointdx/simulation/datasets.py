@@ -38,8 +38,8 @@ def simulate(
 ) -> Path:
     """Write a simulated data set into a new or empty folder, and return the path of its manifest.
 
-    ``per_label`` counts the recordings of each label, or of each robot in the wear presets. ``severity`` is that of
-    every fault, or the one at which a joint fails in the wear presets. Both default to the preset's own. Another
+    ``per_label`` counts the recordings of each label, or of each robot in a fleet's year. ``severity`` is that of
+    every fault, or the one at which a joint fails in a fleet's year. Both default to the preset's own. Another
     ``seed`` gives new recordings of the same robots. ``workers`` counts processes, and ``cluster`` is the address of a
     Dask scheduler to use instead. Neither changes the data.
     """

@@ -1,10 +1,9 @@
-"""A reducer's transmission error and friction, as functions of its angle, speed and load.
+"""A reducer's transmission error and the friction that its faults add, as functions of its angle, speed and load.
 
 Torque is in units of the joint's rated torque, and error in units of the twist which that torque causes. Each kind
 of damage has one law, whatever the gear or joint: only the kinematics tell a sun's crack from a planet's.
 """
 
-import math
 from collections.abc import Mapping
 
 import numpy as np
@@ -15,7 +14,6 @@ from jointdx.simulation.arms import Joint
 from jointdx.simulation.faults import Fault
 from jointdx.simulation.tolerances import Tolerances
 
-_CREEP_RAD_S = 0.02
 _CONTACT_RATIO = 1.6
 # The share of a reducer's twist that comes from the teeth in mesh.
 _MESH_COMPLIANCE = 0.15
@@ -35,11 +33,10 @@ def gear_action(
     angle_rad: FloatArray,
     speed_rad_s: FloatArray,
     link_load: FloatArray,
-    temperature_c: float,
+    friction: FloatArray,
 ) -> tuple[FloatArray, FloatArray]:
-    """The transmission error and the friction torque of one joint, each (time,)."""
+    """The transmission error and the friction torque of one joint, each (time,). ``friction`` is the healthy one."""
     reducer, gear_rad = joint.reducer, angle_rad - tolerances.assembly_rad
-    friction = tolerances.friction * _friction(speed_rad_s, link_load, temperature_c)
     load = link_load + friction
     error = _healthy_error(reducer, tolerances, gear_rad, load)
     drag = np.ones_like(friction)
@@ -67,12 +64,6 @@ def gear_action(
             from_spot_deg = np.degrees(angle_rad) - joint.home_deg - tolerances.tight_spot_deg
             drag += 3 * severity * _bump(from_spot_deg / _TIGHT_SPOT_WIDTH_DEG)
     return error, drag * friction
-
-
-def _friction(speed_rad_s: FloatArray, load: FloatArray, temperature_c: float) -> FloatArray:
-    warmth = temperature_c - 40
-    coulomb = (0.04 + 0.06 * np.abs(load)) * (1 - 0.002 * warmth) * np.tanh(speed_rad_s / _CREEP_RAD_S)
-    return coulomb + 0.045 * math.exp(-warmth / 45) * speed_rad_s
 
 
 def _healthy_error(reducer: Reducer, tolerances: Tolerances, angle_rad: FloatArray, load: FloatArray) -> FloatArray:

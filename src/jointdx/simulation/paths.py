@@ -1,4 +1,4 @@
-"""The commanded motion: smooth moves to and fro, in which all joints start and stop together."""
+"""The commanded motion: smooth moves between waypoints, in which all joints start and stop together."""
 
 import math
 from dataclasses import dataclass
@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from jointdx.arrays import FloatArray
+from jointdx.arrays import FloatArray, IntArray
 from jointdx.errors import InputError
 from jointdx.simulation.arms import Arm
 
@@ -15,7 +15,7 @@ Range = tuple[float, float]
 
 @dataclass(frozen=True, kw_only=True)
 class Task:
-    """The ranges that a recording draws its path from. One travel and no dwell make a swing."""
+    """The ranges that a recording draws its moves to and fro from. One travel and no dwell make a swing."""
 
     travel_deg: Range
     speed_deg_s: Range
@@ -33,8 +33,12 @@ class Task:
                 raise InputError(f"{name} is {(least, most)}. Give the least and the most, both above zero.")
         if not 0 <= self.dwell_s[0] <= self.dwell_s[1] < math.inf:
             raise InputError(f"dwell_s is {self.dwell_s}. Give the least and the most, both zero or more.")
-        if not 0 < self.ramp_s < math.inf:
-            raise InputError(f"ramp_s is {self.ramp_s}. Give a time above zero.")
+        check_ramp(self.ramp_s)
+
+
+def check_ramp(ramp_s: float) -> None:
+    if not 0 < ramp_s < math.inf:
+        raise InputError(f"ramp_s is {ramp_s}. Give a time above zero.")
 
 
 class Motion(NamedTuple):
@@ -54,8 +58,12 @@ class Path:
     """How long each move would take if it needed no ramps."""
     ramp_s: float
 
+    def move_at(self, time_s: FloatArray) -> IntArray:
+        """The index of the move that started last."""
+        return np.searchsorted(self.starts_s, time_s, side="right") - 1
+
     def at(self, time_s: FloatArray) -> Motion:
-        move = np.searchsorted(self.starts_s, time_s, side="right") - 1
+        move = self.move_at(time_s)
         elapsed_s, cruise_s = time_s - self.starts_s[move], self.cruises_s[move]
         progress = (_ramp(elapsed_s, self.ramp_s) - _ramp(elapsed_s - cruise_s, self.ramp_s)) / cruise_s
         travel = np.diff(self.waypoints_rad).take(move, axis=1)

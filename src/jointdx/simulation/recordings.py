@@ -1,7 +1,7 @@
 """One simulated recording, with any faults."""
 
-import math
 from collections.abc import Collection, Mapping
+from dataclasses import replace
 
 import numpy as np
 
@@ -9,20 +9,25 @@ from jointdx.arrays import FloatArray
 from jointdx.errors import InputError
 from jointdx.reducers import checked_count
 from jointdx.simulation.faults import faults_by_joint, joint_row
+from jointdx.simulation.friction import DAY_SCATTER
 from jointdx.simulation.physics import JointState, true_signals
 from jointdx.simulation.rigs import Rig, rig_named
 from jointdx.simulation.sensors import measure
+from jointdx.simulation.temperatures import AMBIENT_C, WORKING_C, draw_detailed_temperatures, draw_uniform_temperatures
 from jointdx.simulation.tolerances import draw_tolerances
+from jointdx.simulation.tools import TOOLS, Tool
 
-_JOINT_TEMPERATURE_SPREAD_C = 1.5
+_PAYLOAD_KG = 5.0
 
 
 def simulate_recording(
     faults: Mapping[str, float] | None = None,
     *,
     rig: Rig | str = "fusion",
-    payload_kg: float = 5.0,
-    temperature_c: float = 40.0,
+    payload_kg: float | None = None,
+    tool: Tool | str | None = None,
+    temperature_c: float | None = None,
+    cold: bool = False,
     robot: int = 0,
     replaced: Collection[str] = (),
     seed: int = 0,
@@ -31,12 +36,19 @@ def simulate_recording(
 
     ``faults`` maps labels to severities from 0 to 1: ``{"j2:sun_pitting": 0.6, "j5:friction": 0.2}``. ``rig`` may be
     a preset's name. ``robot`` is a serial number, which fixes the tolerances, and the joints in ``replaced`` have
-    those of a spare. ``seed`` fixes the path and the noise, whatever the faults.
+    those of a spare. ``seed`` fixes the path, the noise and the friction's scatter, whatever the faults.
+
+    The arm carries ``payload_kg`` at its tip, 5 by default, or else a ``tool``, which may be a name in ``TOOLS``.
+    ``temperature_c`` is the joints' working temperature, 40 by default. With ``cold``, the robot has just been
+    started, and it is the ambient temperature, 18 by default.
     """
     rig = rig_named(rig) if isinstance(rig, str) else rig
     arm = rig.arm
-    if not 0 <= payload_kg < math.inf:
-        raise InputError(f"The payload is {payload_kg} kg. Give a mass of zero or more.")
+    tool = _carried(payload_kg, tool)
+    if cold and not rig.detailed_joints:
+        raise InputError("This rig's joints can't start cold. Use the plant rig, or a rig with detailed_joints=True.")
+    if temperature_c is None:
+        temperature_c = AMBIENT_C if cold else WORKING_C
     if not -20 <= temperature_c <= 120:
         raise InputError(f"The temperature is {temperature_c} °C. Give the joints' own, from -20 to 120.")
     rng = np.random.default_rng(checked_count(seed, name="The seed", least=0))
@@ -45,10 +57,26 @@ def simulate_recording(
         robot=checked_count(robot, name="The robot's serial number", least=0),
         replaced={joint_row(joint, arm) for joint in replaced},
     )
-    temperatures_c = (temperature_c + _JOINT_TEMPERATURE_SPREAD_C * rng.uniform(-1, 1, len(arm.joints))).tolist()
-    states = list(map(JointState, faults_by_joint(faults or {}, arm), tolerances, temperatures_c))
+    if rig.detailed_joints:
+        temperatures = draw_detailed_temperatures(tolerances, temperature_c, rng, cold=cold)
+        tolerances = [replace(joint, friction=joint.friction * rng.normal(1, DAY_SCATTER)) for joint in tolerances]
+    else:
+        temperatures = draw_uniform_temperatures(len(arm.joints), temperature_c, rng)
+    states = list(map(JointState, faults_by_joint(faults or {}, arm), tolerances, temperatures))
     logged = {
         signal: measure(signal, true, arm=arm, tolerances=tolerances, noise_level=rig.noise_level, rng=rng)
-        for signal, true in true_signals(rig, states, payload_kg=payload_kg, rng=rng).items()
+        for signal, true in true_signals(rig, states, tool=tool, rng=rng).items()
     }
     return {f"{joint}.{signal}": logged[signal][row] for row, joint in enumerate(arm.names) for signal in rig.signals}
+
+
+def _carried(payload_kg: float | None, tool: Tool | str | None) -> Tool:
+    if tool is None:
+        return Tool(_PAYLOAD_KG if payload_kg is None else payload_kg)
+    if payload_kg is not None:
+        raise InputError("Both a tool and payload_kg were given. A tool has its own mass, so give one of the two.")
+    if isinstance(tool, Tool):
+        return tool
+    if tool not in TOOLS:
+        raise InputError(f"There is no tool {tool!r}. Use one of {', '.join(TOOLS)}.")
+    return TOOLS[tool]

@@ -6,17 +6,18 @@ from scipy.interpolate import CubicSpline
 from jointdx.arrays import FloatArray
 from jointdx.simulation.arms import Arm, Vector
 from jointdx.simulation.paths import Path
+from jointdx.simulation.tools import Tool
 
 # This torque is smooth, so a coarse grid and a spline give it at a small part of the cost.
 _COARSE_HZ = 80
 _PAYLOAD_RADIUS_M = 0.08
 
 
-def rigid_body(arm: Arm, path: Path, time_s: FloatArray, *, payload_kg: float) -> tuple[FloatArray, FloatArray]:
+def rigid_body(arm: Arm, path: Path, time_s: FloatArray, *, tool: Tool) -> tuple[FloatArray, FloatArray]:
     """Torque in N m, (joints, time), and the inertia that each joint turns in the mean pose in kg m², (joints, 1)."""
     import mujoco
 
-    model = mujoco.MjModel.from_xml_string(_description(arm, payload_kg))
+    model = mujoco.MjModel.from_xml_string(_description(arm, tool))
     state = mujoco.MjData(model)
     coarse_s = np.linspace(time_s[0], time_s[-1], int((time_s[-1] - time_s[0]) * _COARSE_HZ) + 2)
     angles, speeds, accelerations = (part.T for part in path.at(coarse_s))
@@ -34,9 +35,9 @@ def rigid_body(arm: Arm, path: Path, time_s: FloatArray, *, payload_kg: float) -
     return CubicSpline(coarse_s, torque_nm.T, axis=1)(time_s), np.diag(inertia)[:, None]
 
 
-def _description(arm: Arm, payload_kg: float) -> str:
-    """The arm in MJCF: a chain of uniform rods, with a ball at its tip."""
-    chain = f'<geom type="sphere" size="{_PAYLOAD_RADIUS_M}" mass="{payload_kg}"/>'
+def _description(arm: Arm, tool: Tool) -> str:
+    """The arm in MJCF: a chain of uniform rods, with a ball for the tool."""
+    chain = f'<geom type="sphere" size="{_PAYLOAD_RADIUS_M}" pos="{_spaced(tool.offset_m)}" mass="{tool.mass_kg}"/>'
     for joint in reversed(arm.joints):
         reach = _spaced(joint.reach_m)
         radius_m = 0.03 * joint.link_kg ** (1 / 3)

@@ -7,24 +7,29 @@ from jointdx.reducers import checked_count
 from jointdx.robot import Robot, checked_sample_rate
 from jointdx.simulation.arms import COBOT_ARM, INDUSTRIAL_ARM, POLE_PAIRS, SWING_ARM, Arm
 from jointdx.simulation.paths import Task
+from jointdx.simulation.programs import PROGRAMS, Program
 from jointdx.simulation.sensors import NOISE_LEVEL, SIGNALS
 
 
 @dataclass(frozen=True, kw_only=True)
 class Rig:
     arm: Arm
-    task: Task
+    task: Task | Program
     signals: tuple[str, ...]
     """Logged at every joint."""
     sample_rate: float
     samples: int
     noise_level: float = NOISE_LEVEL
+    detailed_joints: bool = False
+    """Friction has a Stribeck dip, hysteresis and scatter, and the lubricant's temperature is not the motor's."""
 
     def __post_init__(self) -> None:
         checked_sample_rate(self.sample_rate, origin="The rig")
         checked_count(self.samples, name="samples", least=1)
         if unknown := [signal for signal in self.signals if signal not in SIGNALS]:
             raise InputError(f"The simulator has no signal {unknown[0]!r}. Use any of {', '.join(SIGNALS)}.")
+        if isinstance(self.task, Program) and (angles := len(self.task.waypoints_deg)) != len(self.arm.joints):
+            raise InputError(f"The program's waypoints have {angles} angles. Give {len(self.arm.joints)}, one a joint.")
 
     @property
     def robot(self) -> Robot:
@@ -62,6 +67,14 @@ RIGS = {
         signals=("current", "position", "speed", "position_setpoint", "speed_setpoint", "temperature"),
         sample_rate=125,
         samples=1250,
+    ),
+    "plant": Rig(
+        arm=INDUSTRIAL_ARM,
+        task=PROGRAMS["fast"],
+        signals=("vibration", "current", "position", "temperature"),
+        sample_rate=1024,
+        samples=8192,
+        detailed_joints=True,
     ),
 }
 

@@ -28,6 +28,10 @@ class Tolerances:
     sensor_gains: dict[str, float]
     tight_spot_deg: float
     """How far from the middle of its travel the joint would bind."""
+    friction_asymmetry: float
+    """The share by which a detailed joint's friction is higher forwards, and lower backwards."""
+    warmth_c: float
+    """How far a detailed joint's working temperature is above its robot's."""
 
 
 def draw_tolerances(joints: int, *, robot: int, replaced: Collection[int]) -> list[Tolerances]:
@@ -50,4 +54,6 @@ def _draw(rng: np.random.Generator) -> Tolerances:
         resonances=rng.uniform(0.95, 1.05),
         sensor_gains={quantity: rng.uniform(0.98, 1.02) for quantity in ("current", "torque", "vibration")},
         tight_spot_deg=rng.uniform(-5, 5),
+        friction_asymmetry=rng.uniform(-0.05, 0.05),
+        warmth_c=rng.uniform(-5, 5),
     )
