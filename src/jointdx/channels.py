@@ -94,6 +94,14 @@ def tracking_rows(channels: Sequence[str]) -> list[tuple[int, int]]:
     ]
 
 
+def motion_rows(channels: Sequence[str]) -> dict[int, int]:
+    """Where each following error and each effort is -> where the motion is that it goes with, if that is logged."""
+    measured = sorted((c for c in channels if is_motion(c)), key=lambda c: (is_speed(c), c.endswith("_setpoint")))
+    of_joint = {joint_of(channel): channels.index(channel) for channel in reversed(measured)}
+    efforts = {n: of_joint[joint_of(c)] for n, c in enumerate(channels) if is_effort(c) and joint_of(c) in of_joint}
+    return efforts | {error: row for row, error in tracking_rows(channels)}
+
+
 def derivable_errors(channels: Collection[str]) -> dict[str, tuple[str, str]]:
     """The ``_error`` channels that are missing but follow from others: name -> (measured, commanded)."""
     return {

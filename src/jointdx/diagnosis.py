@@ -37,7 +37,7 @@ class Evidence:
     low: float | None
     high: float | None
     unit: str | None
-    """Of ``low`` and ``high``: ``Hz``, ``order``, or ``s`` of the cycle. None where the measure has no band."""
+    """Of ``low`` and ``high``: ``Hz``, ``order``, ``deg`` of the travel, or ``s`` of the cycle. None without a band."""
     source: str | None
     """The part of the reducer whose harmonics these are."""
     value: float
@@ -61,6 +61,18 @@ class Spectrum:
     """How far a healthy band strays, either way."""
     marks: dict[str, float]
     """The reducer's parts and their orders, where ``unit`` is ``order``."""
+
+
+@dataclass(frozen=True)
+class Friction:
+    """As shares of a healthy joint's mean friction on the same motion, load and temperature."""
+
+    change: float
+    low: float
+    high: float
+    """Its 95% interval."""
+    detectable: float
+    """The least rise that this recording would have shown, 19 times in 20."""
 
 
 @dataclass(frozen=True)
@@ -99,6 +111,10 @@ class Diagnosis:
     readable: bool = True
     simulated: bool = False
     """The recording, or the model's training data, came from the simulator."""
+    friction: dict[str, Friction] = field(default_factory=dict)
+    """For each joint where it can be measured."""
+    unjudged_joints: dict[str, str] = field(default_factory=dict)
+    """The joints that the status doesn't speak for, and why."""
 
     @property
     def abnormal_joints(self) -> list[str | None]:

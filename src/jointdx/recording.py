@@ -48,6 +48,15 @@ class Block(NamedTuple):
         return Block(self.values[:, start:stop], self.time_s[start:stop])
 
 
+class Residual(NamedTuple):
+    """What the health model leaves unexplained of a moving arm."""
+
+    profiles: dict[str, FloatArray]
+    """By joint, how far each indicator stands out, from 0 to 1."""
+    work: FloatArray
+    """The arm's speeds and poses, in units in which 1 is another kind of work."""
+
+
 @dataclass(frozen=True, eq=False)
 class Stretch:
     """Finite, evenly spaced samples with no gap among them, and of bounded length."""
@@ -61,6 +70,16 @@ class Stretch:
     """How many of the first samples the stretch before also held. The last one of a run reaches back for them."""
     held: tuple[str, ...] = ()
     """The channels that were logged with new values at well below this rate, and repeats in between."""
+    residual: Residual | None = None
+
+    def __getitem__(self, channel: str) -> FloatArray:
+        return self.values[self.channels.index(channel)]
+
+    def of(self, channels: Sequence[str]) -> "Stretch":
+        """With these channels alone."""
+        if tuple(channels) == self.channels:
+            return self
+        return replace(self, values=self.values[[*map(self.channels.index, channels)]], channels=tuple(channels))
 
     @property
     def samples(self) -> int:

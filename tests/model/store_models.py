@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 
 import jointdx
-from jointdx.model.file import FORMAT_VERSION
+from jointdx.model.schema import FORMAT_VERSION
 from jointdx.simulation import RIGS, simulate_recording
 from tests.signals import cycling, robot_frame
 

@@ -15,15 +15,16 @@ def test_a_model_is_json_and_safetensors_alone(model, tmp_path):
     model.save(tmp_path / "m.jdx")
     with zipfile.ZipFile(tmp_path / "m.jdx") as archive:
         assert archive.namelist() == ["model.json", "weights.safetensors"]
-        assert json.loads(archive.read("model.json"))["format_version"] == 1
+        assert json.loads(archive.read("model.json"))["format_version"] == 2
 
 
 @pytest.mark.parametrize(
     ("old", "new"),
     [
-        ('"format_version": 1', '"format_version": 99'),
-        ('"method_version": 1', '"method_version": 99'),
-        ('"method": "auto"', '"method": "os"'),
+        ('"format_version": 2', '"format_version": 99'),
+        ('"version": 2', '"version": 99'),
+        ('"name": "auto"', '"name": "os"'),
+        ('"signal-indicators": 1', '"signal-indicators": 99'),
     ],
 )
 def test_a_newer_model_asks_for_an_upgrade(model, tmp_path, old, new):

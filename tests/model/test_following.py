@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import jointdx
-from jointdx.model.alarms import Persistence
+from jointdx.health.alarms import Persistence
 from tests.signals import robot_frame
 
 FIRST_DAY = date(2026, 3, 1)

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from jointdx.signal.motion import friction_fit, harmonic_power
+from jointdx.model.format1.views import friction_fit, harmonic_power
 
 TIME = np.linspace(0, 4, 4000)
 TURNS = 0.2 * np.sin(2 * np.pi * TIME / 2)[None]

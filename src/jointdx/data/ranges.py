@@ -8,15 +8,25 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from jointdx.arrays import BoolArray, FloatArray, IntArray
-from jointdx.channels import evidence_rows, is_context, is_error, is_motion, is_speed, tracking_rows
+from jointdx.channels import (
+    evidence_rows,
+    is_context,
+    is_error,
+    is_motion,
+    is_speed,
+    motion_rows,
+    signal_of,
+    tracking_rows,
+)
 from jointdx.recording import Stretch, usual_spread
 from jointdx.signal.windows import blocks_of
 
 _REST_SHARE = 0.2
-_STUCK_SHARE = 0.02
+_STILL_SHARE, _STUCK_SHARE = 0.03, 0.02
 _FAR_OUTSIDE = 20
 _LEAST_FLAT_SAMPLES = 8
 _PIECE_SAMPLES = 1024
+_PARKED = 1e-9
 
 
 class Finding(NamedTuple):
@@ -41,7 +51,7 @@ class Ranges:
     flat_limit: list[int]
     """A channel that stays exactly flat for more samples than this is dead."""
     rest_below: float
-    """The arm is at rest if no channel moves by this share of its typical movement."""
+    """Where no motion is logged, the arm is at rest if no channel moves by this share of its typical movement."""
     must_update: list[str]
     """The sensors that gave a new value in nearly every sample."""
 
@@ -52,12 +62,11 @@ class Ranges:
             if movement[measured] < _STUCK_SHARE * typical and movement[error] > _REST_SHARE * typical:
                 return Finding("odd", f"{self.channels[measured]} stays still while its command moves: a stuck joint")
         if self._at_rest(movement):
-            # A load that swings smoothly, as noise never does, means that the arm moves or strains after all.
-            swings = (
-                self.is_sensor
-                & (movement > np.array(self.typical_movement) / 2)
-                & (np.diff(values).std(-1) < movement / 2)
-            )
+            # A load that swings smoothly means that the arm moves or strains after all. Noise doesn't, and neither does
+            # the step of a drive that is switched off.
+            steps, half = np.abs(np.diff(values)), np.array(self.typical_movement) / 2
+            swings = self.is_sensor & ~self._is_parked & (movement > half)
+            swings &= (np.sqrt((steps**2).mean(-1)) < movement / 2) & (steps.max(-1) < 2 * movement)
             if swings.any():
                 return Finding(
                     "odd", f"the angles and speeds stand still while {self.channels[swings.argmax()]} swings"
@@ -73,7 +82,7 @@ class Ranges:
                 return AT_REST if self._at_rest(_movement(flat)) else self.dead(row)
         if held := [channel for channel in stretch.held if channel in self.must_update]:
             return Finding("dead", f"{held[0]} repeats its values, so it updates more slowly than in training")
-        outside = np.abs(values).max(-1) > _FAR_OUTSIDE * np.array(self.largest)
+        outside = np.abs(values).max(-1) > _FAR_OUTSIDE * self._of_liveliest_joint(self.largest)
         if outside.any():
             return Finding("odd", f"{self.channels[outside.argmax()]} is over {_FAR_OUTSIDE} times its training range")
         weak = self.is_sensor & (movement > 0) & (movement * _FAR_OUTSIDE**2 < self.typical_movement)
@@ -93,7 +102,37 @@ class Ranges:
         return _is_sensor(self.channels)
 
     def _at_rest(self, movement: FloatArray) -> bool:
-        return bool((movement / self.typical_movement)[self._moving_rows].max() <= self.rest_below)
+        if not any(map(is_motion, self.channels)):
+            return bool((movement / self.typical_movement)[self._moving_rows].max() <= self.rest_below)
+        # A program of short or slow moves is still work, so only next to no motion counts as rest.
+        return bool(
+            (movement / self._of_liveliest_joint(self.typical_movement))[self._moving_rows].max() <= _STILL_SHARE
+        )
+
+    def _of_liveliest_joint(self, sizes: Sequence[float]) -> FloatArray:
+        """Angles share a scale, and so do speeds, since a parked joint's own says nothing. Other sizes stay."""
+        shared = np.array(sizes)
+        for kind in self._motion_kinds:
+            shared[kind] = shared[kind].max()
+        return shared
+
+    @cached_property
+    def _is_parked(self) -> BoolArray:
+        """Per channel: the effort of a joint that hardly moved in training."""
+        shares, motions = (
+            self.typical_movement / self._of_liveliest_joint(self.typical_movement),
+            motion_rows(self.channels),
+        )
+        return np.array([row in motions and shares[motions[row]] < _STILL_SHARE for row in range(len(self.channels))])
+
+    @cached_property
+    def _motion_kinds(self) -> list[list[int]]:
+        """The rows of each kind of motion."""
+        kinds: dict[str, list[int]] = {}
+        for row, channel in enumerate(self.channels):
+            if is_motion(channel):
+                kinds.setdefault(signal_of(channel).removesuffix("_setpoint"), []).append(row)
+        return list(kinds.values())
 
     @cached_property
     def _moving_rows(self) -> list[int]:
@@ -109,6 +148,8 @@ def learn_ranges(stretches: Sequence[Stretch], labels: Sequence[str]) -> Ranges:
     channels = list(stretches[0].channels)
     movement = [_movement(stretch) for stretch in stretches]
     typical = usual_spread(movement)
+    # A parked angle must not pass for the liveliest.
+    typical[[is_motion(c) for c in channels] & ~np.any(movement, axis=0)] = _PARKED
     activity = (np.array(movement) / typical)[:, _moving_rows(channels)].max(1)
     peaks = np.stack([np.abs(stretch.values).max(-1) for stretch in stretches])
     flat = np.zeros(peaks.shape, np.int64)
@@ -135,7 +176,8 @@ def learn_ranges(stretches: Sequence[Stretch], labels: Sequence[str]) -> Ranges:
 def _flat_runs(values: FloatArray, channels: Sequence[str], *, longer_than: list[int]) -> list[tuple[int, ...]]:
     """The longest flat run of each channel that may have one: its row, start and stop, and the samples that count.
 
-    Context is rightly flat while its joint waits. So is a following error, where only samples in motion count.
+    Context is rightly flat while its joint waits. So are a following error and an effort, where only samples in
+    motion count.
     """
     if min(longer_than) >= values.shape[1]:
         return []
@@ -144,7 +186,7 @@ def _flat_runs(values: FloatArray, channels: Sequence[str], *, longer_than: list
     for row in np.flatnonzero(changes.shape[1] - np.count_nonzero(changes, axis=1) >= longer_than).tolist():
         if not is_context(channels[row]):
             edges = np.r_[0, np.flatnonzero(changes[row]) + 1, values.shape[1]]
-            measured = {error: measured for measured, error in tracking_rows(channels)}.get(row)
+            measured = motion_rows(channels).get(row)
             counts = np.diff(edges if measured is None else np.r_[0, 0, changes[measured].cumsum()][edges])
             longest = counts.argmax()
             runs.append((row, int(edges[longest]), int(edges[longest + 1]), int(counts[longest])))

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from jointdx.channels import is_temperature
+from jointdx.channels import is_effort, is_motion, is_speed, is_temperature
 from jointdx.data.dataset import Dataset
 from jointdx.data.entry import Entry
 from jointdx.data.problems import ProblemLog
@@ -154,6 +154,10 @@ def _without_flat_channels(picks: list[_Pick], dataset: Dataset) -> list[_Pick]:
         # A temperature may hold for a whole recording, and differ in the next.
         differs = np.ptp([pick.stretch.values[:, 0] for pick in picks], axis=0) > 0
         varies |= differs & [is_temperature(channel) for channel in picks[0].stretch.channels]
+        # An effort depends on every joint's angle, and one that is parked now may stand elsewhere later.
+        channels = picks[0].stretch.channels
+        if all(any(varies & [*map(is_kind, channels)]) for is_kind in (is_motion, is_effort)):
+            varies |= [is_motion(c) and not is_speed(c) and not c.endswith("_setpoint") for c in channels]
     if varies.all():
         return picks
     if not varies.any():

@@ -17,10 +17,10 @@ from jointdx.errors import InputError
 from jointdx.evaluation.episodes import History, histories
 from jointdx.evaluation.metrics import most_events
 from jointdx.evaluation.outcomes import AlarmOutcome, FailureOutcome, alarm_outcomes, failure_outcomes, months_followed
+from jointdx.health.alarms import DAY_S
 from jointdx.io.formats import is_path
 from jointdx.labels import HEALTHY
 from jointdx.methods.registry import DEFAULT_METHOD
-from jointdx.model.alarms import DAY_S
 from jointdx.model.diagnosing import diagnose_entries
 from jointdx.model.following import timestamp
 from jointdx.model.training import fit_model

@@ -6,7 +6,7 @@ from typing import Literal
 
 from jointdx.data.events import Event
 from jointdx.evaluation.episodes import Episode, History, may_be_same
-from jointdx.model.alarms import DAY_S
+from jointdx.health.alarms import DAY_S
 from jointdx.model.following import timestamp
 
 MONTH_S = 365.25 * DAY_S / 12

@@ -10,12 +10,12 @@ from jointdx.channels import is_error, is_speed, quantity_of
 from jointdx.data.ranges import Ranges
 from jointdx.diagnosis import Diagnosis
 from jointdx.evaluation.episodes import seconds
+from jointdx.health.alarms import Change, Persistence
 from jointdx.live.alerts import Kind
 from jointdx.live.fleet import Watched
 from jointdx.live.history import Repair
 from jointdx.live.periods import Period
 from jointdx.live.verdicts import Verdict
-from jointdx.model.alarms import Change, Persistence
 from jointdx.model.following import Follower, timestamp
 from jointdx.recording import Block
 

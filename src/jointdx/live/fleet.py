@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from jointdx.data.entry import Entry
+from jointdx.health.alarms import LASTING_S
 from jointdx.live.addresses import Address
-from jointdx.model.alarms import LASTING_S
 from jointdx.model.model import Model
 
 SILENT_S = 60.0

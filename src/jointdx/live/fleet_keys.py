@@ -6,8 +6,8 @@ from typing import Annotated, Any, TypeVar
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from jointdx.errors import InputError
+from jointdx.health.alarms import LASTING_S
 from jointdx.live.fleet import KEEP_DAYS
-from jointdx.model.alarms import LASTING_S
 
 _Positive = Annotated[float, Field(gt=0)]
 _NotNegative = Annotated[float, Field(ge=0)]

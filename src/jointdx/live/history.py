@@ -15,10 +15,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from jointdx.errors import InputError
+from jointdx.health.alarms import DAY_S
 from jointdx.live.alerts import Alert, Review
 from jointdx.live.history_file import connect, unusable
 from jointdx.live.verdicts import Verdict
-from jointdx.model.alarms import DAY_S
 
 _HOUR_S = 3600
 # Older trends come from the hourly means.

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from jointdx.health.baseline import Baseline
 from jointdx.io.clock import Clock
 from jointdx.live.fleet import Watched
 from jointdx.live.scoring import Score
-from jointdx.model.health.baseline import Baseline
 from jointdx.model.inspection import Inspection, stretch_samples
 from jointdx.recording import Block
 
@@ -27,7 +27,8 @@ class Period(NamedTuple):
 def period_of(robot: Watched) -> float:
     """In seconds. By default whole stretches, so that no sample is scored twice."""
     stretch_s = stretch_samples(robot.model.card, robot.model.fitted) / robot.model.sample_rate
-    return robot.period_s or stretch_s * max(_LEAST_STRETCHES, round(_USUAL_PERIOD_S / stretch_s))
+    least = _LEAST_STRETCHES if stretch_s <= _USUAL_PERIOD_S else 1
+    return robot.period_s or stretch_s * max(least, round(_USUAL_PERIOD_S / stretch_s))
 
 
 class Periods:

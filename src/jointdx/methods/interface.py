@@ -32,6 +32,11 @@ class Fitted:
         """Combinations of known faults that no recording had. Their scores follow those of the labels."""
         return list(self.description.get("extra_labels", ()))
 
+    @property
+    def reads_residual(self) -> bool:
+        """Whether ``score`` wants each stretch's ``residual``, as some had one in ``fit``."""
+        return "residual" in self.description
+
 
 class HeldOut(NamedTuple):
     """Scores for windows of groups that the scoring model had not trained on. There may be none."""

@@ -1,12 +1,12 @@
 """Everything about a model but its method's weights."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Any
 
 from jointdx.data.ranges import Ranges
+from jointdx.health.fitting import Grounds
+from jointdx.health.health import Health
 from jointdx.model.calibration import Calibration
-from jointdx.model.health.fitting import Grounds
-from jointdx.model.health.health import Health
 from jointdx.robot import Robot
 
 
@@ -35,15 +35,3 @@ class Card:
     trained_with: str
     validation: dict[str, Any] | None
     """Held-out accuracy by label and group, confusions and advice. None once a fault has been added."""
-
-    @classmethod
-    def from_dict(cls, content: dict[str, Any]) -> "Card":
-        robot = Robot.from_dict(content["robot"], origin="Its robot file")
-        parts: dict[str, Any] = {"ranges": Ranges(**content["ranges"]), "robot": robot}
-        parts["calibration"] = Calibration(**content["calibration"])
-        parts["health"] = Health.from_dict(content["health"])
-        parts["grounds"] = content["grounds"] and Grounds(**content["grounds"])
-        return cls(**content | parts)
-
-    def to_dict(self) -> dict[str, Any]:
-        return asdict(self) | {"robot": self.robot.to_dict(), "calibration": self.calibration._asdict()}

@@ -13,11 +13,11 @@ from jointdx.data.parts import map_in_parts
 from jointdx.data.problems import recording_problems
 from jointdx.diagnosis import Diagnosis
 from jointdx.errors import InputError
+from jointdx.health.baseline import Baseline
 from jointdx.io.stream import Stream
 from jointdx.methods.interface import Fitted
 from jointdx.model.card import Card
 from jointdx.model.following import Follower, timestamp
-from jointdx.model.health.baseline import Baseline
 from jointdx.model.inspection import Inspection
 from jointdx.model.scoring import Batch
 from jointdx.parallel import one_blas_thread

@@ -5,6 +5,7 @@ from itertools import islice
 
 from jointdx.data.entry import Entry
 from jointdx.errors import InputError
+from jointdx.health.profiles import with_examples, with_residual
 from jointdx.labels import normalise_label
 from jointdx.methods.interface import Fitted
 from jointdx.methods.registry import get_method
@@ -28,11 +29,12 @@ def with_added_label(card: Card, fitted: Fitted, label: str, entries: list[Entry
         raise InputError(f"The model can't take the label {label!r}: it has {', '.join(card.labels)}. Give a new one.")
     found = [list(islice(judgeable_stretches(card, fitted, entry), _STRETCHES_PER_RECORDING)) for entry in entries]
     stretches = [stretch for own in found for stretch in own]
+    health = replace(card.health, signals=card.health.signals and card.health.signals.with_examples(stretches))
     extended = replace(
         card,
         labels=[*card.labels, label],
         calibration=card.calibration._replace(lift=[*card.calibration.lift, 0.0]),
-        health=card.health.with_examples(stretches),
+        health=with_examples(health, [with_residual(health, stretch) for stretch in stretches]),
         held_out_accuracy=None,
         validation=None,
         recordings=card.recordings | {label: len(entries)},

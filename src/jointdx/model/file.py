@@ -13,26 +13,24 @@ from safetensors import SafetensorError
 
 from jointdx.arrays import Array
 from jointdx.errors import InputError
+from jointdx.features.versions import FEATURE_VERSIONS
 from jointdx.files import replacing
 from jointdx.methods.interface import Fitted
 from jointdx.methods.registry import METHODS, get_method
 from jointdx.model.card import Card
+from jointdx.model.format1.migration import migrated
+from jointdx.model.schema import FORMAT_VERSION, decode, encode
 
-FORMAT_VERSION = 1
 MAX_UNPACKED_BYTES = 1 << 30
 _JSON, _WEIGHTS = "model.json", "weights.safetensors"
-_METHOD, _ARRAY = "method/", "$array"
+_ARRAY = "$array"
 # zipfile raises RuntimeError or NotImplementedError when a damaged header claims encryption or another compression.
 _DAMAGE = (zipfile.BadZipFile, zlib.error, SafetensorError, LookupError, TypeError, ValueError, RuntimeError, EOFError)
 
 
 def pack(card: Card, fitted: Fitted) -> bytes:
-    arrays = {f"{_METHOD}{name}": array for name, array in fitted.arrays.items()}
-    content = {
-        "format_version": FORMAT_VERSION,
-        "card": _without_arrays(card.to_dict(), "card", arrays),
-        "fitted": {"description": fitted.description, "window": fitted.window, "min_samples": fitted.min_samples},
-    }
+    arrays: dict[str, Array] = {}
+    content = _without_arrays(encode(card, fitted), "", arrays)
     packed = io.BytesIO()
     with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr(_JSON, json.dumps(content, indent=1, allow_nan=False))
@@ -47,7 +45,7 @@ def _without_arrays(content: Any, path: str, arrays: dict[str, Array]) -> Any:
         arrays[path] = content
         return {_ARRAY: path}
     if isinstance(content, dict):
-        return {key: _without_arrays(part, f"{path}/{key}", arrays) for key, part in content.items()}
+        return {key: _without_arrays(part, f"{path}/{key}".lstrip("/"), arrays) for key, part in content.items()}
     return content
 
 
@@ -83,10 +81,12 @@ def read_model(path: Path) -> tuple[Card, Fitted]:
             if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
                 raise ValueError("it unpacks to more than 1 GB")
             content = json.loads(archive.read(_JSON))
-            if not _is_newer(content):
+            if content["format_version"] <= FORMAT_VERSION:
                 arrays = safetensors.numpy.load(archive.read(_WEIGHTS))
-                own = {name.removeprefix(_METHOD): array for name, array in arrays.items() if name.startswith(_METHOD)}
-                return Card.from_dict(_with_arrays(content["card"], arrays)), Fitted(arrays=own, **content["fitted"])
+                content = _with_arrays(content, arrays)
+                content = migrated(content, arrays) if content["format_version"] == 1 else content
+                if _is_known(content):
+                    return decode(content)
     except (*_DAMAGE, OSError) as error:
         raise InputError(
             f"{path} is damaged, or is not a jointdx model ({error}). Restore it from a copy, or train it again."
@@ -94,10 +94,8 @@ def read_model(path: Path) -> tuple[Card, Fitted]:
     raise InputError(f"{path} was written by a newer jointdx than this one. Upgrade jointdx to use it.")
 
 
-def _is_newer(content: dict[str, Any]) -> bool:
-    if content["format_version"] > FORMAT_VERSION:
-        return True
-    card = content["card"]
-    if card["method"] is None:
-        return False
-    return card["method"] not in METHODS or card["method_version"] > get_method(card["method"]).VERSION
+def _is_known(content: dict[str, Any]) -> bool:
+    """Whether this release computes the features and has the method that the model was trained with."""
+    name, version = content["method"]["name"], content["method"]["version"]
+    has_method = name is None or (name in METHODS and version <= get_method(name).VERSION)
+    return has_method and content["features"].items() <= FEATURE_VERSIONS.items()

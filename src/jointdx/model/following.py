@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from jointdx.diagnosis import Alarm, Diagnosis
-from jointdx.model.alarms import DAY_S, FAINT_BELOW, LASTING_S, Change, Persistence
+from jointdx.health.alarms import DAY_S, FAINT_BELOW, LASTING_S, Change, Persistence
+from jointdx.health.baseline import Baseline
 from jointdx.model.card import Card
-from jointdx.model.health.baseline import Baseline
 from jointdx.model.inspection import Inspection
 
 
@@ -65,13 +65,16 @@ class Follower:
             inspection.examination.teach_baseline(at_s=start_s)
             abnormal, distances = diagnosis.abnormal_joints, diagnosis.joints or {}
             named = {fault.joint for fault in diagnosis.faults}
+            arm = self._card.health.arm
             # Halfway from what is usual to what is abnormal.
             bar = (1 + self._card.health.usual) / 2
             for joint in dict.fromkeys([*distances, *self._tracks, *abnormal]):
                 track = self._tracks.setdefault(joint, _Track())
                 distance = distances.get(joint, 0.0) if joint else max(distances.values(), default=0.0)
-                is_hidden = bool(diagnosis.new_conditions) or bool(joint and distance > 1)
-                if track.persistence.raised and joint not in abnormal and is_hidden:
+                # The arm's model judges a joint under new conditions too, and the signal indicators hardly do.
+                is_new = bool(diagnosis.new_conditions) and not (arm and joint in arm.sensors.joints)
+                is_hidden = track.persistence.raised and (is_new or bool(joint and distance > 1))
+                if joint not in abnormal and (is_hidden or joint in diagnosis.unjudged_joints):
                     continue
                 track.observe(start_s, distance=distance, surplus=max(distance, joint in abnormal) - bar)
                 faint = joint in abnormal and joint in distances and joint not in named and distance < FAINT_BELOW
@@ -85,7 +88,7 @@ class Follower:
 
     @property
     def alarms(self) -> list[Alarm]:
-        has_distances = bool(self._card.health.joints)
+        has_distances = bool(self._card.health.offsets)
         return [
             Alarm(
                 joint,

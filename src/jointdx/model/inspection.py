@@ -8,15 +8,16 @@ from typing import NamedTuple
 import numpy as np
 
 from jointdx.arrays import FloatArray
+from jointdx.channels import motion_rows
 from jointdx.data.ranges import Finding
 from jointdx.data.stretches import Cutter
 from jointdx.diagnosis import Diagnosis
+from jointdx.health.baseline import Baseline
+from jointdx.health.examination import Examination
+from jointdx.health.health import Reading
 from jointdx.io.clock import Clock
 from jointdx.methods.interface import Fitted
 from jointdx.model.card import Card
-from jointdx.model.health.baseline import Baseline
-from jointdx.model.health.examination import Examination
-from jointdx.model.health.health import Reading
 from jointdx.model.timeline import Timeline
 from jointdx.model.verdict import verdict, with_health
 from jointdx.recording import Stretch
@@ -35,9 +36,7 @@ class Scored(NamedTuple):
 
 def stretch_samples(card: Card, fitted: Fitted) -> int:
     """Whole windows of the method, for about a second, and enough for a window of the health model."""
-    gauge = card.health.gauge
-    window = fitted.window if gauge.template is None else gauge.window
-    least = max(fitted.window, gauge.window)
+    window, least = card.health.cycle or fitted.window, max(fitted.window, card.health.window)
     return window * max(math.ceil(least / window - 0.1), round(_SHORTEST_STRETCH_S * card.sample_rate / window))
 
 
@@ -65,8 +64,9 @@ class Inspection:
         self.examination = Examination(card.health, baseline or Baseline(card.health))
         self._seconds: dict[Finding | None, float] = defaultdict(float)
         self._last_in_motion: Finding | None = None
-        self._faint = card.ranges.is_sensor.copy()
-        """Per channel, whether it has been so in every stretch."""
+        modelled = card.health.arm.sensors.scales if card.health.arm else ()
+        self._faint = card.ranges.is_sensor & [channel not in modelled for channel in card.ranges.channels]
+        """Per channel, whether it has been so in every stretch. On a moving arm, gentle work would explain that."""
         self._window_s = fitted.window / card.sample_rate
         self.problems: list[str] = []
         """What is wrong with the recording itself, for the caller to fill in once it is read."""
@@ -131,7 +131,8 @@ class Inspection:
             return self._last_in_motion
         ranges, tally = self._card.ranges, self.cutter.tally
         samples = self.cutter.rows * self._card.sample_rate / self._clock.sample_rate
-        rows = np.flatnonzero(ranges.is_sensor & tally.flat).tolist()
+        parked = {row for row, motion in motion_rows(ranges.channels).items() if tally.flat[motion]}
+        rows = [row for row in np.flatnonzero(ranges.is_sensor & tally.flat).tolist() if row not in parked]
         return next((ranges.dead(n) for n in rows if samples > ranges.flat_limit[n] and self._seconds[None]), None)
 
     def _refusal(self) -> Diagnosis:

@@ -76,7 +76,7 @@ class Model:
 
     def summary(self) -> dict[str, Any]:
         """What ``jointdx train --json`` prints."""
-        card = self.card
+        card, cycle = self.card, self.card.health.cycle
         return {
             "method": card.method,
             "labels": {
@@ -84,7 +84,7 @@ class Model:
             },
             "channels": self.channels,
             "sample_rate": card.sample_rate,
-            "cycle_s": self.fitted.description.get("cycle_s") or card.health.gauge.cycle_s,
+            "cycle_s": self.fitted.description.get("cycle_s") or (cycle and cycle / card.sample_rate),
             "min_duration_s": self.min_duration_s,
             "held_out_accuracy": card.held_out_accuracy,
             "validation": card.validation,

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from jointdx.health.profiles import with_residual
 from jointdx.methods.interface import Fitted
 from jointdx.methods.registry import get_method
 from jointdx.model.card import Card
@@ -47,6 +48,9 @@ def score_stretches(card: Card, fitted: Fitted, stretches: Sequence[Stretch]) ->
     """The costly part of a diagnosis. It keeps no state, so it may run in another process."""
     if not stretches:
         return []
+    readings = card.health.read(stretches)
+    if fitted.reads_residual:
+        stretches = [with_residual(card.health, s, own.arm) for s, own in zip(stretches, readings, strict=True)]
     signals = [without_temperatures(stretch) for stretch in stretches]
     scores = get_method(card.method).score(fitted, signals) if card.method else np.zeros((len(stretches), 1))
-    return [Scored(*pair) for pair in zip(scores, card.health.read(stretches), strict=True)]
+    return [Scored(*pair) for pair in zip(scores, readings, strict=True)]

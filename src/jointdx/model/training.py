@@ -15,13 +15,15 @@ from jointdx.data.dataset import Dataset, load_dataset
 from jointdx.data.entry import Entry
 from jointdx.data.sampling import sample_training_set
 from jointdx.errors import InputError
+from jointdx.health.fitting import fit_health
+from jointdx.health.profiles import with_examples, with_residual
+from jointdx.health.signals.fitting import LEAST_HEALTHY_WINDOWS
 from jointdx.labels import HEALTHY, ordered_labels
 from jointdx.methods.interface import Fitted, HeldOut, Settings
 from jointdx.methods.registry import DEFAULT_METHOD, full_settings, get_method, is_users_own
+from jointdx.methods.tiles import spread_evenly
 from jointdx.model.calibration import calibrate
 from jointdx.model.card import Card
-from jointdx.model.health.evidence import unwatched_sentence
-from jointdx.model.health.fitting import LEAST_HEALTHY_WINDOWS, fit_health
 from jointdx.model.model import Model
 from jointdx.model.validation import validation_report
 from jointdx.recording import without_temperatures
@@ -30,6 +32,7 @@ from jointdx.robot import RobotLike
 log = logging.getLogger(__name__)
 
 MAX_LABELS = 256
+_RESIDUALS_PER_LABEL = 30
 
 
 def train(
@@ -63,7 +66,10 @@ def train(
         for reason in grounds.set_aside + grounds.odd_robots:
             log.warning("%s", reason)
     if unwatched := model.card.health.unwatched:
-        log.warning("%s", unwatched_sentence(unwatched))
+        log.warning(
+            "The model has no current, torque, vibration or set-point of %s, so it can't judge that.",
+            ", ".join(unwatched),
+        )
     if model.card.method is None and method != DEFAULT_METHOD:
         log.warning("Every recording is healthy, so %s has no fault to learn, and isn't used.", method)
     if HEALTHY not in model.labels:
@@ -80,16 +86,19 @@ def fit_model(dataset: Dataset, method_name: str, settings: Settings) -> Model:
     training = training.without(set_aside)
     method = get_method(method_name) if len(labels) > 1 else None
     if method:
-        signals = [without_temperatures(stretch) for stretch in training.stretches]
-        named = {**settings, "label_names": labels}
-        fitted, held_out = method.fit(signals, *numbered(training.entries, labels), dataset.robot, named)
-        if health.gauge.template is not None:
+        stretches, (numbers, groups) = list(training.stretches), numbered(training.entries, labels)
+        for row in spread_evenly(numbers, at_most=_RESIDUALS_PER_LABEL * len(labels)).tolist():
+            stretches[row] = with_residual(health, stretches[row])
+        health = with_examples(health, [stretch for stretch, number in zip(stretches, numbers, strict=True) if number])
+        signals, named = [without_temperatures(stretch) for stretch in stretches], {**settings, "label_names": labels}
+        fitted, held_out = method.fit(signals, numbers, groups, dataset.robot, named)
+        if health.cycle:
             fitted = replace(fitted, min_samples=max(fitted.min_samples, least))
     elif grounds:
-        fitted = Fitted({}, {}, health.gauge.window, least)
+        fitted = Fitted({}, {}, health.window, least)
         held_out = HeldOut(np.zeros((0, 1)), np.zeros(0, np.int64), np.zeros(0, np.int64))
     else:
-        needs_s = LEAST_HEALTHY_WINDOWS * health.gauge.window / health.gauge.sample_rate
+        needs_s = LEAST_HEALTHY_WINDOWS * health.window / training.stretches[0].sample_rate
         raise InputError(
             f"{dataset.name} is too little to show how healthy running varies. Record {needs_s:.3g} s or more."
         )

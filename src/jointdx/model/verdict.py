@@ -4,14 +4,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from jointdx.diagnosis import Diagnosis, Fault, Span
+from jointdx.health.examination import Examination
 from jointdx.labels import HEALTHY, faults_of
-from jointdx.model.health.examination import Examination
 from jointdx.model.timeline import Segment, pooled_probabilities
 
 _DIGITS = 4
-# How far beyond its held-out limit a recording may lie from the training windows. Health has the joints' own test
-# besides, and a fault comes in more sizes, and under more loads, than anyone recorded.
-_HEALTHY_MARGIN, _FAULT_MARGIN = 1.25, 1.5
 _EXTRA_LABEL_FROM = 0.01
 
 
@@ -42,37 +39,33 @@ def verdict(name: str, segments: list[Segment], trained: Sequence[str], extra: S
 
 def with_health(diagnosis: Diagnosis, examination: Examination) -> Diagnosis:
     """A label stands only on a recording that is like training's. Healthy also needs every joint in its range."""
-    joints, novelties, new_conditions, spans, warnings, doubt = examination.findings()
-    distances = {joint: round(distance, _DIGITS) for joint, distance in joints.items()}
-    if diagnosis.status == "healthy":
-        novelties = {
-            joint: max(novelties.get(joint, 0) / _HEALTHY_MARGIN, joints.get(joint, 0)) for joint in joints | novelties
-        }
-    else:
-        novelties = {joint: novelty / _FAULT_MARGIN for joint, novelty in novelties.items()}
-    oddest = max(novelties, key=novelties.__getitem__)
-    novelty = round(novelties[oddest], _DIGITS)
+    found = examination.findings
+    distances = {joint: round(distance, _DIGITS) for joint, distance in found.joints.items()}
+    novelties = found.novelty_if_healthy if diagnosis.status == "healthy" else found.novelty_if_faulty
+    novelty = round(max(novelties.values(), default=0), _DIGITS)
     abnormal = sorted((joint for joint in distances if distances[joint] > 1), key=lambda joint: -distances[joint])
-    found = [examination.evidence(joint) for joint in abnormal]
-    evidence = [item for items, _ in found for item in items]
+    reasons = [examination.evidence(joint) for joint in abnormal]
+    evidence = [item for items, _ in reasons for item in items]
     diagnosis = replace(
         diagnosis,
         novelty=novelty,
         joints=distances or None,
-        new_conditions=new_conditions,
+        new_conditions=found.new_conditions,
         evidence=evidence,
-        spectra=[spectrum for _, spectrum in found if spectrum],
-        warnings=diagnosis.warnings + warnings,
+        spectra=[spectrum for _, spectrum in reasons if spectrum],
+        warnings=diagnosis.warnings + found.warnings,
+        friction=found.friction,
+        unjudged_joints=found.unjudged,
     )
-    if novelty <= 1 and doubt and diagnosis.status == "healthy":
-        reason = f"{diagnosis.file} can't be judged: {doubt}"
+    if novelty <= 1 and found.doubts and diagnosis.status == "healthy":
+        reason = f"{diagnosis.file} can't be judged: {found.doubts[0]}"
         return replace(diagnosis, status="cannot_judge", label=None, confidence=None, probabilities={}, reason=reason)
     if novelty <= 1:
         return diagnosis
-    joint = abnormal[0] if abnormal else oddest
+    joint = abnormal[0] if abnormal else max(novelties, key=novelties.__getitem__)
     why = f" {evidence[0].text}" if evidence else ""
     reason = f"In {diagnosis.file}, {joint} is unlike anything in training.{why} Check the joint."
-    return replace(diagnosis, status="anomaly", reason=reason, faults=[], spans=spans or diagnosis.spans)
+    return replace(diagnosis, status="anomaly", reason=reason, faults=[], spans=found.spans or diagnosis.spans)
 
 
 def _chances(segments: list[Segment], labels: Sequence[str], *, always: set[str]) -> dict[str, float]:

@@ -13,7 +13,7 @@ from matplotlib.ticker import FuncFormatter, SymmetricalLogLocator
 
 from jointdx.arrays import FloatArray
 from jointdx.diagnosis import Evidence, Spectrum
-from jointdx.model.alarms import DAY_S
+from jointdx.health.alarms import DAY_S
 from jointdx.report.canvas import BLUE, ORANGE, drawing, new_axes, picture, short
 from jointdx.report.page import Picture
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from jointdx.diagnosis import Alarm, Diagnosis
 from jointdx.evaluation.episodes import History
-from jointdx.model.alarms import DAY_S
+from jointdx.health.alarms import DAY_S
 from jointdx.model.following import timestamp
 from jointdx.report.wording import blamed, counted, course, distance, duration, minute, named_faults, some
 

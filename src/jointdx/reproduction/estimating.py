@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+from jointdx.health.alarms import DAY_S
 from jointdx.methods import fisher_sae
 from jointdx.methods.tiles import spread_evenly
-from jointdx.model.alarms import DAY_S
 from jointdx.parallel import worker_count
 from jointdx.progress import track
 from jointdx.reproduction.jobs import Job, processes_for, run_job

@@ -17,6 +17,18 @@ def on_even_grid(signal: FloatArray, *, time_s: FloatArray, sample_rate: float) 
     return np.stack([np.interp(grid, time_s, row) for row in signal])
 
 
+def without_holds(signal: FloatArray) -> FloatArray:
+    """Straight lines between the updates of a signal that repeats each value for a while: (time,) -> the same."""
+    updates = np.flatnonzero(np.diff(signal)) + 1
+    if len(updates) < 2:
+        return signal
+    # A value that stands for much longer than usual was truly steady until just before its next update.
+    hold = np.median(np.diff(updates))
+    ends = (updates[1:] - hold)[np.diff(updates) > 1.5 * hold]
+    knots = np.sort(np.r_[max(updates[0] - hold, 0), updates, ends])
+    return np.interp(np.arange(len(signal)), knots, signal[knots.astype(np.int64)])
+
+
 def same_rate(one: float, other: float) -> bool:
     """Whether two rates differ by no more than two clocks do."""
     return abs(one / other - 1) <= 0.01

@@ -43,3 +43,12 @@ def moving_mean(signal: FloatArray, *, reach: int) -> FloatArray:
         if width & span:
             total += sums[..., width % span :][..., :samples]
     return total / width
+
+
+def moving_max(signal: FloatArray, *, reach: int) -> FloatArray:
+    """Of each sample and ``reach`` more on either side: (..., time) -> the same."""
+    tops, span = np.pad(signal, [(0, 0)] * (signal.ndim - 1) + [(reach, reach)], mode="edge"), 1
+    while span < 2 * reach + 1:
+        step = min(span, 2 * reach + 1 - span)
+        tops, span = np.maximum(tops[..., :-step], tops[..., step:]), span + step
+    return tops

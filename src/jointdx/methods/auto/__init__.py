@@ -16,6 +16,7 @@ from jointdx.methods.auto.features import Describer, channel_scale
 from jointdx.methods.auto.framing import Framing, choose_framings, unusable_cycle
 from jointdx.methods.auto.joints import JointStates, joint_states
 from jointdx.methods.auto.order_bands import order_bands
+from jointdx.methods.auto.residual import RESIDUAL, fit_residual, with_residual_scores
 from jointdx.methods.interface import Fitted, HeldOut, Settings
 from jointdx.methods.tiles import spread_evenly, tile
 from jointdx.progress import track
@@ -24,8 +25,8 @@ from jointdx.robot import Robot
 
 log = logging.getLogger(__name__)
 
-VERSION = 1
-DEFAULTS: Settings = {"without": ("nothing", *EXPERTS)}
+VERSION = 2
+DEFAULTS: Settings = {"without": ("nothing", *EXPERTS, RESIDUAL)}
 
 _FOLDS = 3
 _PRIOR_GROUPS = 12
@@ -58,12 +59,16 @@ def fit(
         arrays |= _nested(number, own | ({} if framing.template is None else {"template": framing.template}))
         panels.append({"window": framing.window, "min_samples": framing.min_samples} | panel)
         held_outs.append(held_out)
-    description = {
+    description: dict[str, Any] = {
         "panels": panels,
         "labels": int(labels.max()) + 1,
         "extra_labels": joints.extra_labels if joints else [],
         "cycle_s": None if framings[0].template is None else framings[0].window / sample_rate,
     }
+    if settings["without"] != RESIDUAL and (found := fit_residual(stretches, labels, groups, seed=settings["seed"])):
+        errors = {RESIDUAL: 1 - (found[1].accuracy or 0), "others": 1 - (held_outs[0].accuracy or 0)}
+        description[RESIDUAL] = min(2 * expert_weights(errors)[RESIDUAL], 1)
+        arrays |= _nested(RESIDUAL, found[0])
     return Fitted(description, arrays, framings[0].window, framings[-1].min_samples), held_outs[0]
 
 
@@ -83,6 +88,9 @@ def score(fitted: Fitted, stretches: Sequence[Stretch]) -> FloatArray:
         features = describer.features(tiles.views(chosen, framing.window))
         said = _expert_scores(((expert, _within(n, arrays)) for n, expert in enumerate(panel["tasks"])), features)
         scores[rows] = tiles.mean_per_stretch(blend(said, panel["weights"], labels=labels))
+    if fitted.reads_residual:
+        weight = fitted.description[RESIDUAL]
+        return with_residual_scores(_within(RESIDUAL, fitted.arrays), stretches, scores, weight=weight)
     return scores
 
 

@@ -1,0 +1,1 @@
+"""What each joint's current or torque should be, learned from healthy logs with no description of the robot."""

@@ -1,0 +1,1 @@
+"""Joints whose motion is logged, judged against what that motion should cause."""

@@ -1,0 +1,198 @@
+"""The fitted model of a moving arm, and what it reads from a stretch before it knows which robot that is."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from jointdx.arrays import BoolArray, FloatArray, IntArray
+from jointdx.channels import is_error, is_phase, joint_of
+from jointdx.features.axes import Axis
+from jointdx.features.dynamics.model import Dynamics
+from jointdx.features.dynamics.residual import SHAPES, Projection, project
+from jointdx.features.levels import frame_levels, moment_terms
+from jointdx.features.motion import LEAST_FRAMES, Framing, Motion
+from jointdx.features.orders import order_spectra
+from jointdx.health.arm.familiarity import Repertoire
+from jointdx.health.arm.levels import Frames, HealthyLevels
+from jointdx.health.arm.ripple import HealthySpectrum, Ripple
+from jointdx.health.offsets import FleetOffsets
+from jointdx.recording import Stretch
+from jointdx.signal.windows import window_starts
+
+
+@dataclass(frozen=True)
+class Limits:
+    """The scores that stand for a distance of 1."""
+
+    error_factor: float
+    """What held-out groups showed the dynamics' standard errors to be off by."""
+    interval: float
+    """Half of a 95% interval, in standard errors."""
+    friction: float
+    shape: float
+    """For the other shapes of friction, and for the torque per ampere."""
+    spot: float
+    roughness: float
+    ripple: float
+    comb: float
+    part_comb: float
+    """These two are for the capped scores, of any comb and of a known part's."""
+    level: float
+    frames: float = 0
+    """Most of the held-out windows had at least this many. A shorter one resolves fewer lines, and strays farther."""
+
+    def widened(self, caution: float, *, frames: int) -> "Limits":
+        """For one window. Wholly new work doubles a level's error, and may triple a line that meets a resonance."""
+        shortness = max(self.frames / frames, 1) ** 0.5
+        return replace(
+            self,
+            roughness=(1 + caution) * self.roughness,
+            level=(1 + caution) * self.level,
+            ripple=(1 + 2 * caution) ** 2 * shortness * self.ripple,
+            comb=shortness * self.comb,
+            part_comb=shortness * self.part_comb,
+        )
+
+    @property
+    def shapes(self) -> FloatArray:
+        return np.array([self.friction if shape == "friction" else self.shape for shape in SHAPES])
+
+
+class Work(NamedTuple):
+    """What each joint did in a window. Arrays are (joints,)."""
+
+    frames: int
+    moving_frames: IntArray
+    is_measurable: BoolArray
+    """It moved enough. No joint up to it moves for the first time, about an axis that training couldn't learn."""
+    speed: FloatArray
+    """The RMS while it moved, as a share of the usual."""
+    temperature_c: FloatArray
+    pose: FloatArray
+    """(joints, 2): the mean angle, and its standard deviation."""
+
+    @classmethod
+    def of(cls, motion: Motion) -> "Work":
+        moving = motion.is_moving.sum(-1)
+        speed = np.sqrt((motion.speed**2 * motion.is_moving).sum(-1) / np.maximum(moving, 1))
+        pose = np.stack([motion.angle.mean(-1), motion.angle.std(-1)], axis=-1)
+        moves = moving >= LEAST_FRAMES
+        is_measurable = moves & np.logical_and.accumulate(~moves | [axis.moves for axis in motion.axes])
+        return cls(len(motion), moving, is_measurable, speed, motion.temperature_c.mean(-1), pose)
+
+
+class ArmReading(NamedTuple):
+    start_s: float
+    stop_s: float
+    work: Work
+    caution: float
+    projection: Projection | None
+    ripple: dict[str, Ripple]
+    levels: dict[str, tuple[FloatArray, FloatArray]]
+    """By joint, each level's change and its variance."""
+
+
+@dataclass(frozen=True, eq=False)
+class Sensors:
+    """The signals of the joints whose motion is logged, and how they are cut up."""
+
+    axes: list[Axis]
+    framing: Framing
+    window: int
+    """In samples."""
+    scales: dict[str, float]
+    """Each signal that may show a fault -> its usual spread."""
+    usual_temperature_c: FloatArray
+
+    @cached_property
+    def joints(self) -> dict[str, int]:
+        """Those with a signal, and their places among the axes."""
+        return {axis.joint: row for row, axis in enumerate(self.axes) if self.channels_of(axis.joint)}
+
+    def channels_of(self, joint: str) -> list[str]:
+        return [channel for channel in self.scales if joint_of(channel) == joint]
+
+    def windows(self, stretch: Stretch) -> list[Stretch]:
+        return [
+            replace(
+                stretch,
+                values=stretch.values[:, at : at + self.window],
+                start_s=stretch.start_s + at / stretch.sample_rate,
+            )
+            for at in window_starts(stretch.samples, window=self.window).tolist()
+            if stretch.samples >= LEAST_FRAMES * self.framing.samples
+        ]
+
+    def motions(self, windows: Sequence[Stretch]) -> Iterator[Motion]:
+        """Of those in which the arm moves."""
+        motions = (Motion(self.axes, self.framing, window) for window in windows)
+        return (motion for motion in motions if len(motion) >= LEAST_FRAMES)
+
+    def load(self, motion: Motion, joint: str, efforts: Sequence[str], loads: FloatArray | None) -> FloatArray:
+        """In each frame, as a share of the usual: from the dynamics, or else the size of the phase currents."""
+        if loads is not None and (own := [row for row, name in enumerate(efforts) if joint_of(name) == joint]):
+            return loads[own[0]]
+        if phases := [channel for channel in self.channels_of(joint) if is_phase(channel)]:
+            return motion.frames(phases[:1])[0].std(-1) / self.scales[phases[0]]
+        return np.zeros(len(motion))
+
+    def level_frames(self, motion: Motion, joint: str, load: FloatArray) -> Frames | None:
+        """Those in which the joint moves. A following error also counts while it waits for the others."""
+        row, channels = self.joints[joint], self.channels_of(joint)
+        used = motion.is_moving[row] | all(map(is_error, channels))
+        levels = [values for _, values in frame_levels(motion, channels, np.array([self.scales[c] for c in channels]))]
+        if used.sum() < LEAST_FRAMES or not levels:
+            return None
+        terms = moment_terms(motion, row, load, usual_temperature_c=float(self.usual_temperature_c[row]))
+        return Frames(terms[used], np.array(levels, np.float64).T[used])
+
+
+def window_load(load: FloatArray) -> float:
+    """A gear's lines don't vanish with its load, since friction loads it too."""
+    return float(np.sqrt(np.mean(load**2) + 0.3**2))
+
+
+@dataclass(frozen=True, eq=False)
+class ArmModel:
+    sensors: Sensors
+    dynamics: Dynamics | None
+    spectra: dict[str, HealthySpectrum]
+    levels: dict[str, HealthyLevels]
+    offsets: dict[str, FleetOffsets]
+    """By joint: three for each of its efforts, and then one for each level."""
+    limits: Limits
+    repertoire: Repertoire
+    usual: float
+    """The median of a healthy joint's distance."""
+    speed_range: FloatArray
+    temperature_range_c: FloatArray
+    """(joints, 2), over the training windows."""
+    payload_range: tuple[float, float]
+    examples: dict[str, FloatArray]
+    """By joint, the profiles of the labelled faults that showed in it: (examples, scores), each of length 1."""
+
+    @cached_property
+    def efforts(self) -> list[str]:
+        return self.dynamics.design.channels if self.dynamics else []
+
+    def efforts_of(self, joint: str) -> list[int]:
+        return [row for row, channel in enumerate(self.efforts) if joint_of(channel) == joint]
+
+    def read(self, stretch: Stretch) -> list[ArmReading]:
+        return [self.read_motion(motion) for motion in self.sensors.motions(self.sensors.windows(stretch))]
+
+    def read_motion(self, motion: Motion) -> ArmReading:
+        projection = project(self.dynamics, motion) if self.dynamics else None
+        ripple, levels = {}, {}
+        for joint, row in self.sensors.joints.items():
+            load = self.sensors.load(motion, joint, self.efforts, projection.load if projection else None)
+            healthy = self.spectra.get(joint)
+            if healthy and (spectra := order_spectra(motion, row, healthy.channels, healthy.grid)):
+                ripple[joint] = healthy.ripple(spectra, window_load(load))
+            if joint in self.levels and (frames := self.sensors.level_frames(motion, joint, load)):
+                levels[joint] = self.levels[joint].change(frames)
+        window, caution = motion.stretch, self.repertoire.caution(motion)
+        return ArmReading(window.start_s, window.new_s[1], Work.of(motion), caution, projection, ripple, levels)

@@ -1,0 +1,138 @@
+"""Fitting the health model: sharing out the joints between its two parts, and saying what its limits rest on."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from jointdx.arrays import IntArray
+from jointdx.channels import is_context, joint_of
+from jointdx.data.entry import Entry
+from jointdx.features.dynamics.fitting import ROBOT_SPREADS
+from jointdx.features.motion import LEAST_FRAMES
+from jointdx.health.alarms import DAY_S
+from jointdx.health.arm.fitting import fit_arm
+from jointdx.health.arm.model import ArmModel
+from jointdx.health.arm.thresholds import friction_limit
+from jointdx.health.health import Health
+from jointdx.health.signals.expectation import odd_robots
+from jointdx.health.signals.fitting import fit_signals
+from jointdx.health.signals.model import SignalModel
+from jointdx.labels import HEALTHY
+from jointdx.recording import Stretch
+from jointdx.robot import Robot
+
+_LEAST_ROBOTS_TO_COMPARE = 3
+_ENOUGH_ALLOWANCE = 0.05
+_MANY_GROUPS = 10_000
+
+
+@dataclass(frozen=True)
+class Grounds:
+    """What the limit rests on."""
+
+    groups: int
+    allowance: float
+    """How much higher the limit is than many groups would make it, as a share."""
+    groups_wanted: int
+    """How many more would bring the allowance under 5%."""
+    set_aside: list[str]
+    """A sentence for each healthy recording that stands out."""
+    odd_robots: list[str]
+    """A sentence for each robot whose baseline is unlike the others'."""
+
+
+class HealthFit(NamedTuple):
+    health: Health
+    min_samples: int
+    grounds: Grounds | None
+    set_aside: set[Entry]
+
+
+def fit_health(
+    stretches: Sequence[Stretch], entries: Sequence[Entry], labels: IntArray, groups: IntArray, robot: Robot
+) -> HealthFit:
+    """``entries``, ``labels`` and ``groups`` go with the stretches. Healthy, if there is any, is label 0."""
+    number_of = {entry: number for number, entry in enumerate(dict.fromkeys(entries))}
+    listed, channels = list(number_of), stretches[0].channels
+    healthy = [entry for entry in listed if entry.label == HEALTHY]
+    names = sorted({entry.robot or "" for entry in healthy})
+    robots = np.array([names.index(entry.robot or "") if entry.label == HEALTHY else 0 for entry in entries])
+    recordings, rows = np.array([number_of[e] for e in entries]), np.flatnonzero((labels == 0) & bool(healthy))
+
+    sound = [stretches[row] for row in rows.tolist()]
+    dates = np.array([entry.recorded_s // DAY_S if entry.recorded_at else -1 for entry in entries], np.int64)
+    arm = fit_arm(sound, tuple(own[rows] for own in (groups, recordings, robots, dates)), count=len(names), robot=robot)
+    sensed = {joint_of(channel) for channel in channels if not is_context(channel)}
+    left = [c for c in channels if not arm or joint_of(c) in sensed - arm.model.sensors.joints.keys()]
+    signals = left and fit_signals(
+        [s.of(left) for s in stretches], labels, groups, recordings, robots, count=len(names)
+    )
+
+    aside = (arm.aside if arm else {}) | (signals.aside if signals else {})
+    normal = arm.sample if arm else signals.normal  # type: ignore[union-attr]
+    until: dict[str, float] = {}
+    for entry in (entry for entry in healthy if entry.recorded_at):
+        until[entry.robot or ""] = max(until.get(entry.robot or "", -np.inf), entry.recorded_s)
+    health = Health(
+        arm.model if arm else None,
+        signals.model if signals else None,
+        {name: len(np.unique(normal.groups[normal.robots == row])) for row, name in enumerate(names)},
+        until,
+        sorted(set(map(joint_of, channels)) - sensed),
+    )
+    least = max(
+        2 * LEAST_FRAMES * arm.model.sensors.framing.samples if arm else 0, signals.min_samples if signals else 0
+    )
+
+    limit = signals.spread.given if signals and signals.spread else arm and _arm_limit(arm.model)
+    if not limit:
+        return HealthFit(health, least, None, set())
+    reasons = [
+        f"{listed[number].name} stands out from the other healthy recordings at {joint}, so it is set aside. "
+        "Check whether that robot was healthy."
+        for number, joint in aside.items()
+    ]
+    # They keep their baseline, since other tooling would explain it as well as a fault.
+    odd = [
+        f"{names[row] or 'The unnamed robot'} differs from the other robots at {joint} throughout, and that is now "
+        "its baseline. Check whether it was healthy."
+        for row, joint in (
+            _odd_arms(health.arm) + _odd_signals(health.signals) if len(names) >= _LEAST_ROBOTS_TO_COMPARE else ()
+        )
+    ]
+    grounds = _grounds(limit, len(np.unique(normal.groups)), reasons, odd)
+    return HealthFit(health, least, grounds, {listed[number] for number in aside})
+
+
+def _arm_limit(arm: ArmModel) -> Callable[[int], float]:
+    return lambda groups: friction_limit(groups=groups, joints=len(arm.sensors.joints))
+
+
+def _odd_arms(arm: ArmModel | None) -> list[tuple[int, str]]:
+    """The robots whose friction in a joint lies far above the others'."""
+    odd = []
+    for joint, own in arm.offsets.items() if arm else ():
+        if arm and arm.efforts_of(joint):
+            friction = own.robot_offsets[:, 0]
+            odd += [
+                (row, joint) for row in np.flatnonzero(friction - np.median(friction) > 3 * ROBOT_SPREADS[0]).tolist()
+            ]
+    return odd
+
+
+def _odd_signals(model: SignalModel | None) -> list[tuple[int, str]]:
+    return [
+        (row, joint)
+        for joint, expected in (model.joints.items() if model else ())
+        for row in np.flatnonzero(odd_robots(expected, model.gauge.layouts[joint]) > model.limit).tolist()  # type: ignore[union-attr]
+    ]
+
+
+def _grounds(limit: Callable[[int], float], groups: int, set_aside: list[str], odd: list[str]) -> Grounds:
+    def allowance(count: int) -> float:
+        return limit(count) / limit(_MANY_GROUPS) - 1
+
+    enough = next(count for count in range(groups, groups + _MANY_GROUPS) if allowance(count) < _ENOUGH_ALLOWANCE)
+    return Grounds(groups, round(max(allowance(groups), 0), 3), enough - groups, set_aside, odd)

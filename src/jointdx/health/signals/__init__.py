@@ -1,0 +1,1 @@
+"""Joints whose motion is not logged, judged by indicators of their signals alone."""

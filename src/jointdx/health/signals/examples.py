@@ -1,0 +1,95 @@
+"""How far a window lies from every state that training saw, faults included."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from jointdx.arrays import BoolArray, FloatArray, IntArray
+from jointdx.health.limits import Limit
+from jointdx.health.signals.distance import Ruler
+from jointdx.health.signals.gauge import Measured
+from jointdx.health.signals.layout import Layout
+
+_NEIGHBOURS = 8
+_LIKE_CONDITIONS = 0.1
+_LEAST_SPREAD = 0.05
+_LARGEST = float(np.finfo(np.float16).max)
+
+
+@dataclass(frozen=True, eq=False)
+class JointExamples:
+    centre: FloatArray
+    spread: FloatArray
+    table: FloatArray
+    """(examples, indicators), standardised, in half precision."""
+    conditions: FloatArray
+    """(examples, the gauge's columns)"""
+    ruler: Ruler
+
+    def distances(self, indicators: FloatArray, layout: Layout) -> FloatArray:
+        return self.ruler.distances(_beside_nearest((indicators - self.centre) / self.spread, self._table), layout)
+
+    def with_rows(self, measured: Measured) -> "JointExamples":
+        rows = ((measured.indicators - self.centre) / self.spread).clip(-_LARGEST, _LARGEST).astype(np.float16)
+        return replace(self, table=np.r_[self.table, rows], conditions=np.r_[self.conditions, measured.conditions])
+
+    @cached_property
+    def _table(self) -> FloatArray:
+        return self.table.astype(np.float64)
+
+
+@dataclass(frozen=True, eq=False)
+class Examples:
+    """Each joint is compared alone, so that two known faults are known together too."""
+
+    joints: dict[str, JointExamples]
+    limit: float
+
+    def novelty(self, measured: Mapping[str, Measured], layouts: Mapping[str, Layout]) -> FloatArray:
+        """(windows, joints). Above 1 is unlike any example."""
+        distances = [own.distances(measured[joint].indicators, layouts[joint]) for joint, own in self.joints.items()]
+        return np.stack(distances, axis=-1) / self.limit
+
+    def cover(self, measured: Mapping[str, Measured]) -> BoolArray:
+        """Per window, whether each joint has an example under like conditions. A fault may itself raise the load."""
+        gaps = [np.abs(measured[joint].conditions[:, None] - own.conditions) for joint, own in self.joints.items()]
+        return np.max([gap.max(-1, initial=0).min(-1) for gap in gaps], axis=0) < _LIKE_CONDITIONS
+
+
+def fit_examples(
+    measured: Mapping[str, Measured], layouts: Mapping[str, Layout], *, labels: IntArray, units: IntArray
+) -> Examples:
+    """The limit comes from how far each window lies from those of other ``units``."""
+    same = units[:, None] == units
+    joints, distances = {}, []
+    for joint, layout in layouts.items():
+        centre = measured[joint].indicators.mean(0)
+        centred = (measured[joint].indicators - centre).astype(np.float64)
+        means = np.stack([centred[labels == label].mean(0) for label in np.unique(labels)])
+        spread = np.hypot((centred - means[np.unique(labels, return_inverse=True)[1]]).std(0), _LEAST_SPREAD)
+        # What differs even between neighbours is noise. What differs only within a label may be its load.
+        spread = np.hypot(spread * _beside_nearest(centred / spread, centred / spread, same).std(0), _LEAST_SPREAD)
+        table = (centred / spread).clip(-_LARGEST, _LARGEST)
+        deviations = _beside_nearest(table, table, same)
+        ruler = Ruler.of(deviations, layout, units)
+        joints[joint] = JointExamples(
+            centre, spread.astype(np.float32), table.astype(np.float16), measured[joint].conditions, ruler
+        )
+        distances.append(ruler.distances(deviations, layout))
+    count = len(np.unique(units))
+    return Examples(joints, Limit.of(np.max(distances, axis=0), groups=count).given(count))
+
+
+def _beside_nearest(rows: FloatArray, table: FloatArray, barred: BoolArray | None = None) -> FloatArray:
+    """Each row, less a blend of its nearest rows of the table."""
+    rows = rows.astype(np.float64)
+    squares = np.maximum((rows**2).sum(1)[:, None] + np.einsum("ij,ij->i", table, table) - 2 * rows @ table.T, 1e-9)
+    if barred is not None:
+        squares[barred] = 1e30
+    count = min(_NEIGHBOURS, len(table))
+    nearest = np.argpartition(squares, count - 1, axis=1)[:, :count]
+    near = np.take_along_axis(squares, nearest, axis=1)
+    weights = (near.min(1, keepdims=True) / near) ** 2
+    return rows - np.einsum("rk,rki->ri", weights / weights.sum(1, keepdims=True), table[nearest])
