@@ -81,7 +81,7 @@ def _axis(joint: str, logged: Sequence[str], channels: Sequence[str]) -> Axis:
 
 
 def _with_units(axes: list[Axis], stretches: Sequence[Stretch]) -> list[Axis]:
-    """Most of the moving joints decide between degrees and radians. Among radians, large numbers are a slide's mm."""
+    """Angles are in degrees if over a third of the moving joints have large numbers. Fewer are slides, in mm."""
     is_large = {}
     for axis in axes:
         motion = [axis.read(stretch, str(axis.angle or axis.speed), smooth=False) for stretch in stretches]

@@ -126,12 +126,14 @@ def spot_bins() -> IntArray:
 
 @lru_cache
 def _filters() -> FloatArray:
-    """(columns, shapes and spots), and two more: friction's tilt from dry to viscous, and the load."""
+    """(columns, shapes and spots), and three more: the load, and the two ways in which wear may depart from an even
+    rise. It may tilt from dry to viscous, or follow the joint's own friction in all its detail.
+    """
     unit = np.eye(_FIRST_BIN + _BINS)
     even = (unit[_DRY] + unit[_VISCOUS]) / 2
     shapes = [even, unit[_DRY], unit[_VISCOUS], (even + unit[_ONE_WAY]) / 2, (even - unit[_ONE_WAY]) / 2, unit[_GAIN]]
     spots = [unit[_FIRST_BIN + first : _FIRST_BIN + last].sum(0) for first, last in spot_bins()]
-    return np.array([*shapes, *spots, (unit[_DRY] - unit[_VISCOUS]) / 2, unit[_LOAD]]).T
+    return np.array([*shapes, *spots, unit[_LOAD], (unit[_DRY] - unit[_VISCOUS]) / 2, unit[_OFFSETS.start] - even]).T
 
 
 def estimate(
@@ -174,19 +176,21 @@ def estimate(
     crossed = square @ filters
     weight, evidence = (crossed * filters).sum(1), linear @ filters
 
-    def given(shape: int, other: int, spread: float) -> tuple[FloatArray, FloatArray]:
-        overlap = crossed[:, :, other] @ filters[:, shape]
-        share = overlap / (weight[:, other] + spread**-2)
-        return (weight[:, shape] - share * overlap).clip(1e-9), evidence[:, shape] - share * evidence[:, other]
+    def given(shape: int, others: list[int], spread: float) -> tuple[FloatArray, FloatArray]:
+        overlap = filters[:, shape] @ crossed[:, :, others]
+        among = filters[:, others].T @ crossed[:, :, others] + np.eye(len(others)) / spread**2
+        share = np.linalg.solve(among, overlap[..., None])[..., 0]
+        left = (weight[:, shape] - np.vecdot(share, overlap)).clip(1e-9)
+        return left, evidence[:, shape] - np.vecdot(share, evidence[:, others])
 
-    gain_weight, gain_evidence = given(SHAPES.index("gain"), -1, 1)
-    weight[:, 0], evidence[:, 0] = given(0, -2, _UNEVEN_WEAR)
+    gain_weight, gain_evidence = given(SHAPES.index("gain"), [-3], 1)
+    weight[:, 0], evidence[:, 0] = given(0, [-2, -1], _UNEVEN_WEAR)
     weight = weight.clip(1e-9)
     square, linear = given_the_others(products)
     wide = square[:, _OFFSETS, _OFFSETS] + np.diag(np.array([0.5, 0.2, 0.05]) ** -2)
     return Estimates(
-        (evidence / weight)[:, :-2],
-        weight[:, :-2] ** -0.5,
+        (evidence / weight)[:, :-3],
+        weight[:, :-3] ** -0.5,
         gain_evidence / np.sqrt(gain_weight),
         offsets + np.linalg.solve(wide, linear[:, _OFFSETS, None])[..., 0],
         float(payload),

@@ -17,8 +17,8 @@ ONE_WINDOW = 1.3
 # The dynamics learn how a joint's friction varies as a whole. It varies by this much more in one direction or at one
 # end of its speeds, by the second along its travel, and by the third in a single frame, as where a move begins.
 _UNEVEN_FRICTION, _UNEVEN_TRAVEL, _ODD_FRAME = 0.05, 0.08, 0.2
-# Where no other joint vouches for its load, the torque per ampere is this much less sure.
-_UNEVEN_GAIN = 0.015
+# How far the torque per ampere seems to stray: where no other joint vouches for the load, and where they do.
+_UNEVEN_GAIN = 0.015, 0.007
 # A shape that the motion hardly holds, such as the way that the joint never went, would only fit the model's flaws.
 _MOST_ERROR = 0.5
 # Twice the log odds against a load that only this joint has, such as a cable's: where the others are no guide to it,
@@ -77,7 +77,7 @@ def _scored(
     frames = np.diff(np.pad(projection.bin_frames, [(0, 0), (1, 0)]).cumsum(-1)[:, spot_bins()])[..., 0]
     uneven = np.full((len(frames), len(SHAPES)), _UNEVEN_FRICTION)
     uneven[:, [FRICTION, GAIN]], uneven[~projection.has_friction] = 0, _UNEVEN_TRAVEL
-    uneven[~projection.is_witnessed, GAIN] += _UNEVEN_GAIN
+    uneven[:, GAIN] += np.take(_UNEVEN_GAIN, projection.is_witnessed)
     uneven = np.c_[uneven, np.hypot(_UNEVEN_TRAVEL, _ODD_FRAME / np.sqrt(frames.clip(0.01)))]
     errors = np.hypot(factors[:, None] * found.errors, uneven)
     z = found.sizes / errors * is_judged[:, None]

@@ -17,7 +17,7 @@ _KEPT_STATES = 1000
 
 class Repertoire(NamedTuple):
     states: FloatArray
-    """Some of training's poses and speeds: (states, 2 * joints)."""
+    """Some of training's poses and speeds: (states, 3 * joints)."""
     programs: float
     """How many different programs they amount to."""
 
@@ -39,7 +39,10 @@ def motion_overlaps(motions: Sequence[Motion]) -> FloatArray:
 
 
 def _states(motion: Motion) -> FloatArray:
-    return np.r_[motion.angle / _SAME_ANGLE_RAD, motion.speed / _SAME_SPEED].T.astype(np.float32)
+    """Whole turns make no other pose, and a joint that logs only its speed has none."""
+    angle = motion.angle * [[axis.angle is not None] for axis in motion.axes]
+    pose = np.r_[np.cos(angle), np.sin(angle)] / _SAME_ANGLE_RAD
+    return np.r_[pose, motion.speed / _SAME_SPEED].T.astype(np.float32)
 
 
 def _likeness(states: FloatArray, others: FloatArray, starts: list[int]) -> FloatArray:

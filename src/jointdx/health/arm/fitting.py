@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from jointdx.arrays import FloatArray, IntArray
-from jointdx.channels import joint_of
+from jointdx.channels import is_effort, is_error, joint_of
 from jointdx.features.dynamics.fitting import ROBOT_SPREADS, DynamicsFit
 from jointdx.features.dynamics.model import Dynamics
 from jointdx.features.dynamics.residual import SHAPES, project
@@ -29,7 +29,7 @@ from jointdx.robot import Robot
 
 # How well one recording measures an effort's offsets, beside how they vary from day to day.
 _MEASURED_SPREAD = 0.02
-# As a share of the joint's friction.
+# As a share of the joint's friction, or of a following error's usual size.
 _FAINTEST_RIPPLE = 0.01
 
 
@@ -152,10 +152,9 @@ class _Fitting:
             return None
         design = dynamics.design if dynamics else None
         friction = dict(zip(design.channels, design.friction * design.scale, strict=True)) if design else {}
-        faintest, parts = (
-            _FAINTEST_RIPPLE * np.array([friction.get(c, 0) for c in channels]),
-            _parts(self._robot, joint),
-        )
+        sizes = [self._sensors.scales[c] if is_error(c) else friction.get(c, 0) for c in channels]
+        faintest, parts = _FAINTEST_RIPPLE * np.array(sizes), _parts(self._robot, joint)
+        efforts = np.array([*map(is_effort, channels)])
 
         def without(fold: int | None) -> HealthySpectrum:
             kept = [own for n, own in windows.items() if self._folds[n] != fold]
@@ -165,7 +164,8 @@ class _Fitting:
             partial = without(fold)
             for n in (n for n in windows if self._folds[n] == fold):
                 ripple = partial.ripple(*windows[n])
-                self._scores.ripple[n, row] = ripple.scores.max()
+                self._scores.effort_ripple[n, row] = ripple.scores[efforts].max(initial=0)
+                self._scores.ripple[n, row] = ripple.scores[~efforts].max(initial=0)
                 self._scores.comb[n, row] = ripple.capped_scores[:, :SEARCHES].max()
                 self._scores.part_comb[n, row] = ripple.capped_scores[:, SEARCHES:].max(initial=0)
         return without(None)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from jointdx.arrays import BoolArray, FloatArray, IntArray
-from jointdx.channels import is_error, is_phase, joint_of
+from jointdx.channels import is_effort, is_error, is_phase, joint_of
 from jointdx.features.axes import Axis
 from jointdx.features.dynamics.model import Dynamics
 from jointdx.features.dynamics.residual import SHAPES, Projection, project
@@ -36,7 +36,9 @@ class Limits:
     """For the other shapes of friction, and for the torque per ampere."""
     spot: float
     roughness: float
+    effort_ripple: float
     ripple: float
+    """For the other signals, whose lines the arm's resonances move more."""
     comb: float
     part_comb: float
     """These two are for the capped scores, of any comb and of a known part's."""
@@ -47,14 +49,20 @@ class Limits:
     def widened(self, caution: float, *, frames: int) -> "Limits":
         """For one window. Wholly new work doubles a level's error, and may triple a line that meets a resonance."""
         shortness = max(self.frames / frames, 1) ** 0.5
+        lines = (1 + 2 * caution) ** 2 * shortness
         return replace(
             self,
             roughness=(1 + caution) * self.roughness,
             level=(1 + caution) * self.level,
-            ripple=(1 + 2 * caution) ** 2 * shortness * self.ripple,
+            effort_ripple=lines * self.effort_ripple,
+            ripple=lines * self.ripple,
             comb=shortness * self.comb,
             part_comb=shortness * self.part_comb,
         )
+
+    def lines(self, channels: Sequence[str]) -> FloatArray:
+        """(channels, 1)"""
+        return np.array([[self.effort_ripple if is_effort(channel) else self.ripple] for channel in channels])
 
     @property
     def shapes(self) -> FloatArray:
@@ -181,18 +189,27 @@ class ArmModel:
     def efforts_of(self, joint: str) -> list[int]:
         return [row for row, channel in enumerate(self.efforts) if joint_of(channel) == joint]
 
+    def beyond_training(self, reading: ArmReading) -> tuple[FloatArray, float]:
+        """The logarithms of the factors by which each joint's speed, and the payload's load, are out of range."""
+        speed, (low, high) = np.where(reading.work.is_measurable, reading.work.speed, np.nan), self.speed_range.T
+        beyond = np.nan_to_num(np.log(np.maximum(low / speed, speed / np.where(high > 0, high, np.nan)).clip(1)))
+        if not ((projection := reading.projection) and (payload := projection.payload)):
+            return beyond, 0.0
+        new_share = 1 - np.clip(payload, *self.payload_range) / payload
+        return beyond, float(np.log1p(np.abs(new_share * projection.load_change).max()))
+
     def read(self, stretch: Stretch) -> list[ArmReading]:
         return [self.read_motion(motion) for motion in self.sensors.motions(self.sensors.windows(stretch))]
 
     def read_motion(self, motion: Motion) -> ArmReading:
         projection = project(self.dynamics, motion) if self.dynamics else None
-        ripple, levels = {}, {}
+        ripple, levels, caution = {}, {}, self.repertoire.caution(motion)
         for joint, row in self.sensors.joints.items():
             load = self.sensors.load(motion, joint, self.efforts, projection.load if projection else None)
             healthy = self.spectra.get(joint)
             if healthy and (spectra := order_spectra(motion, row, healthy.channels, healthy.grid)):
-                ripple[joint] = healthy.ripple(spectra, window_load(load))
+                ripple[joint] = healthy.ripple(spectra, window_load(load), caution)
             if joint in self.levels and (frames := self.sensors.level_frames(motion, joint, load)):
                 levels[joint] = self.levels[joint].change(frames)
-        window, caution = motion.stretch, self.repertoire.caution(motion)
+        window = motion.stretch
         return ArmReading(window.start_s, window.new_s[1], Work.of(motion), caution, projection, ripple, levels)

@@ -69,11 +69,12 @@ class HealthySpectrum:
         """How many scores and band scores each channel has."""
         return SEARCHES + len(self.parts) + _OCTAVES
 
-    def ripple(self, spectra: OrderSpectra, load: float) -> Ripple:
+    def ripple(self, spectra: OrderSpectra, load: float, caution: float = 0) -> Ripple:
+        """On unfamiliar work, a healthy line may meet a resonance, and so ``caution`` widens its spread."""
         lines, floor = self._expected(spectra, load)
         is_seen, amplitude, healthy = np.isfinite(floor), np.sqrt(spectra.power), np.sqrt(lines)
         floor = np.where(is_seen, floor, 1)
-        spread = floor + _LINE_SPREAD**2 * lines
+        spread = floor + (_LINE_SPREAD + caution**0.5) ** 2 * lines
         excess = is_seen * ((amplitude - healthy).clip(0) ** 2 - floor) / spread
         combs = [strongest_line(excess), strongest_comb(excess, spectra)]
         combs += [part_comb(excess, spectra, order * self.grid.turns) for order in self.parts.values()]

@@ -15,6 +15,8 @@ from jointdx.health.offsets import Offset
 
 # A joint's ripple and vibration reach its neighbours with up to this share of their size.
 _SPILL = 0.3
+# Outside training, a healthy level may follow this power of the speed or the load.
+_STEEPEST_POWER = 2
 # In a profile, an indicator begins to count at this distance.
 _STANDS_OUT = 0.6
 
@@ -23,6 +25,7 @@ class WindowScores:
     def __init__(self, model: ArmModel, reading: ArmReading, offsets: Mapping[str, Offset]) -> None:
         self.model, self.reading = model, reading
         self.limits = model.limits.widened(reading.caution, frames=reading.work.frames)
+        self._new_speed, self._new_load = model.beyond_training(reading)
         self._offsets = {
             joint: [np.broadcast_to(part, len(own.variance)) for part in offsets[joint]]
             for joint, own in model.offsets.items()
@@ -44,7 +47,8 @@ class WindowScores:
         """Beside this robot's baseline, and their standard errors."""
         change, variance = self.reading.levels[joint]
         offset, unsure = (part[-len(change) :] for part in self._offsets[joint])
-        return change - offset, np.sqrt(variance + unsure)
+        beyond = self._new_speed[self.model.sensors.joints[joint]] + self._new_load
+        return change - offset, np.sqrt(variance + unsure) + _STEEPEST_POWER * beyond / self.limits.level
 
     def level_distances(self, joint: str) -> FloatArray:
         change, error = self.level_changes(joint)
@@ -55,7 +59,9 @@ class WindowScores:
         """(channels, scores). The root makes them grow as the amplitude does."""
         ripple, limits = self.reading.ripple[joint], self.limits
         capped = np.where(np.arange(ripple.scores.shape[1]) < SEARCHES, limits.comb, limits.part_comb)
-        return np.maximum(np.sqrt(ripple.scores.clip(0) / limits.ripple), ripple.capped_scores / capped)
+        # A line that lay under the noise in training may rise out of it with the load.
+        lines = limits.lines(self.model.spectra[joint].channels) * np.exp(2 * self._new_load)
+        return np.maximum(np.sqrt(ripple.scores.clip(0) / lines), ripple.capped_scores / capped)
 
     @cached_property
     def spill(self) -> dict[str, float]:
@@ -105,7 +111,7 @@ class WindowScores:
         if healthy := model.spectra.get(joint):
             parts.append(np.zeros(len(healthy.channels) * healthy.profile_size))
             if joint in self.reading.ripple:
-                bands = np.sqrt(self.reading.ripple[joint].band_scores.clip(0) / self.limits.ripple)
+                bands = np.sqrt(self.reading.ripple[joint].band_scores.clip(0) / self.limits.lines(healthy.channels))
                 parts[-1] = self.spill[joint] * np.c_[self.ripple_distances(joint), bands].ravel()
         if joint in model.levels:
             parts.append(np.zeros(len(model.levels[joint].levels)))

@@ -13,7 +13,17 @@ _OTHER_SHARE = 0.2
 # Standard errors are themselves estimates, worth this many degrees of freedom before any group is seen.
 _PRIOR_GROUPS = 12
 NOISE_LIMITS = Limits(
-    error_factor=1, interval=2, friction=3, shape=3.3, spot=4, roughness=3, ripple=9, comb=5, part_comb=4, level=4
+    error_factor=1,
+    interval=2,
+    friction=3,
+    shape=3.3,
+    spot=4,
+    roughness=3,
+    effort_ripple=9,
+    ripple=9,
+    comb=5,
+    part_comb=4,
+    level=4,
 )
 """What noise alone passes about once in a thousand windows, among the many spots, orders and levels that are tried."""
 _ODD_TIMES_USUAL, _ASIDE_SHARE = 4, 0.2
@@ -25,6 +35,7 @@ class HeldOutScores(NamedTuple):
     friction: FloatArray
     spot: FloatArray
     roughness: FloatArray
+    effort_ripple: FloatArray
     ripple: FloatArray
     comb: FloatArray
     part_comb: FloatArray
@@ -32,10 +43,9 @@ class HeldOutScores(NamedTuple):
 
     def distances(self, limits: Limits) -> FloatArray:
         """(kinds, windows, joints)"""
-        names = (name for name in self._fields if name not in ("friction", "ripple"))
-        others = (getattr(self, name) / getattr(limits, name) for name in names)
-        friction = self.friction / limits.error_factor / limits.friction
-        return np.array([friction, np.sqrt(self.ripple.clip(0) / limits.ripple), *others])
+        ratios = {name: getattr(self, name) / getattr(limits, name) for name in self._fields}
+        ratios["friction"] /= limits.error_factor
+        return np.array([np.sqrt(own.clip(0)) if name.endswith("ripple") else own for name, own in ratios.items()])
 
     def usual_distance(self, limits: Limits) -> float:
         distances = np.fmax.reduce(self.distances(limits))
@@ -62,6 +72,9 @@ def arm_limits(scores: HeldOutScores, *, groups: int, days: int, frames: list[in
         worst = np.nan_to_num(values).max(-1).clip(noise / 2)
         return max(Limit.of(worst, groups=groups).given(groups, share), noise)
 
+    def held_out_power(values: FloatArray, noise: float) -> float:
+        return held_out(np.sqrt(values.clip(0)), noise**0.5) ** 2
+
     return Limits(
         error_factor=variance**0.5,
         interval=friction_limit(groups=groups, joints=1, share=0.025),
@@ -69,10 +82,10 @@ def arm_limits(scores: HeldOutScores, *, groups: int, days: int, frames: list[in
         shape=friction_limit(groups=groups, joints=joints, share=2 * share),
         spot=held_out(scores.spot, NOISE_LIMITS.spot),
         roughness=held_out(scores.roughness, NOISE_LIMITS.roughness),
-        # These three are powers, and the others amplitudes.
-        ripple=held_out(np.sqrt(scores.ripple.clip(0)), NOISE_LIMITS.ripple**0.5) ** 2,
-        comb=held_out(np.sqrt(scores.comb.clip(0)), NOISE_LIMITS.comb**0.5) ** 2,
-        part_comb=held_out(np.sqrt(scores.part_comb.clip(0)), NOISE_LIMITS.part_comb**0.5) ** 2,
+        effort_ripple=held_out_power(scores.effort_ripple, NOISE_LIMITS.effort_ripple),
+        ripple=held_out_power(scores.ripple, NOISE_LIMITS.ripple),
+        comb=held_out_power(scores.comb, NOISE_LIMITS.comb),
+        part_comb=held_out_power(scores.part_comb, NOISE_LIMITS.part_comb),
         level=held_out(scores.level, NOISE_LIMITS.level),
         frames=float(np.quantile(frames, 0.1)),
     )

@@ -16,7 +16,7 @@ from jointdx.recording import Stretch
 RESIDUAL = "residual"
 # How much work may differ from the nearest of a label's recordings: this many times as much as those do among
 # themselves, and at least by the second.
-_TIMES_USUAL, _LEAST_DIFFERENCE = 2.0, 1.0
+_TIMES_USUAL, _LEAST_DIFFERENCE = 2.0, 0.5
 _NOISE, _SHARPNESS = 0.1, 8.0
 
 
