@@ -38,7 +38,7 @@ PINNED = {
         "extent": [4, 14.70314, 3.67084],
     },
     ("moment-levels", 1): {"levels": [559, -5.13643, 1.00718], "terms": [2408, -1.7574, 1.27783]},
-    ("residual-profiles", 1): {"profiles": [45, -3.23715, 1.36158]},
+    ("residual-profiles", 1): {"profiles": [45, -3.52679, 1.34302]},
     ("signal-indicators", 1): {
         "long": [582, 6.82505, -1.25378],
         "short": [230, 6.70313, -0.49651],
@@ -171,8 +171,10 @@ def residual_profiles():
         spectra={"j2": spectrum},
         levels=levels,
         offsets={joint: FleetOffsets(np.ones(n), np.zeros((1, n)), np.ones(n)) for joint, n in sizes.items()},
-        limits=Limits(1, 2, friction=3, shape=3, spot=3, roughness=3, ripple=8, comb=4, part_comb=4, level=3),
-        repertoire=Repertoire(np.zeros((1, 8), np.float32), programs=3),
+        limits=Limits(
+            1, 2, friction=3, shape=3, spot=3, roughness=3, effort_ripple=8, ripple=8, comb=4, part_comb=4, level=3
+        ),
+        repertoire=Repertoire(np.zeros((1, 12), np.float32), programs=3),
         usual=0.5,
         speed_range=np.zeros((4, 2)),
         temperature_range_c=np.zeros((4, 2)),

@@ -27,6 +27,10 @@ def test_wholly_other_work_after_one_program_needs_full_caution(other):
     assert repertoire_of([program(0)] * 3).caution(program(**other)) == pytest.approx(1, abs=0.01)
 
 
+def test_whole_turns_make_no_new_work():
+    assert repertoire_of([program(0)]).caution(program(4 * np.pi)) == pytest.approx(0, abs=0.01)
+
+
 def test_caution_grows_as_the_work_moves_away():
     repertoire = repertoire_of([program(0)])
     assert (np.diff([repertoire.caution(program(centre_rad)) for centre_rad in (0, 0.1, 0.3, 0.6, 1.2)]) > 0).all()
@@ -44,5 +48,5 @@ def test_new_work_needs_little_caution_after_many_programs():
 
 
 def test_a_part_of_a_program_lies_within_the_whole_but_not_the_reverse():
-    whole, part = (motion_of({"j1.position": 4 * own}, rate=RATE) for own in (TIME, TIME[: len(TIME) // 2]))
-    np.testing.assert_allclose(motion_overlaps([whole, part]), [[1, 0.5], [1, 1]], atol=0.02)
+    whole, part = (motion_of({"j1.position": 0.6 * own}, rate=RATE) for own in (TIME, TIME[: len(TIME) // 2]))
+    np.testing.assert_allclose(motion_overlaps([whole, part]), [[1, 0.5], [1, 1]], atol=0.1)

@@ -25,8 +25,10 @@ def print_diagnoses(diagnoses: Sequence[Diagnosis], ranked: Sequence[Standing]) 
         listed = [diagnosis for diagnosis in diagnoses if not diagnosis.robot and not diagnosis.recorded_at]
     if listed:
         _print_recordings(listed)
+        _print_frictions([diagnosis for diagnosis in listed if diagnosis.friction])
     notes = _bounded([d.reason for d in listed if d.reason and d.readable])
     notes += _bounded([f"New conditions in {_line(remark)}" for remark in remarks(listed, lambda d: d.new_conditions)])
+    notes += _bounded([_line(remark) for remark in remarks(listed, wording.unjudged)])
     if notes:
         print_lines("", *notes)
     if len(listed) < len(diagnoses):
@@ -74,6 +76,12 @@ def _print_recordings(diagnoses: Sequence[Diagnosis]) -> None:
     }
     filled = {name: cells for name, cells in columns.items() if any(cells)}
     print_table(list(filled), zip(*filled.values(), strict=True), numbers=("confidence",))
+
+
+def _print_frictions(diagnoses: Sequence[Diagnosis]) -> None:
+    if 0 < len(diagnoses) <= _MOST_LINES:
+        print_lines("", "Change in friction, with its 95% interval:")
+        print_lines(*(f"{diagnosis.file}: {wording.frictions(diagnosis)}" for diagnosis in diagnoses))
 
 
 def _print_robots(robots: Sequence[Standing]) -> None:

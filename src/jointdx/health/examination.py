@@ -9,7 +9,7 @@ from jointdx.health.findings import Findings
 from jointdx.health.health import Health, Reading
 from jointdx.health.signals.examination import SignalExamination
 
-UNWATCHED = "No current, torque, vibration or set-point of it is logged."
+_UNWATCHED = "No current, torque, vibration or set-point of it is logged."
 
 
 class Examination:
@@ -30,7 +30,7 @@ class Examination:
     def findings(self) -> Findings:
         """Once all has been added."""
         found = reduce(Findings.joined, [part.findings() for part in self._parts])
-        unwatched = {joint: UNWATCHED for joint in self._health.unwatched if joint not in found.joints}
+        unwatched = {joint: _UNWATCHED for joint in self._health.unwatched if joint not in found.joints}
         return found._replace(
             joints=dict(sorted(found.joints.items())),
             spans=sorted(found.spans, key=lambda span: span.start_s),

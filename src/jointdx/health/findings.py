@@ -24,7 +24,17 @@ class Findings(NamedTuple):
 
     def joined(self, other: "Findings") -> "Findings":
         """With those on other joints."""
-        return Findings._make(a | b if isinstance(a, dict) else a + b for a, b in zip(self, other, strict=True))  # type: ignore[operator]
+        return Findings(
+            self.joints | other.joints,
+            self.novelty_if_healthy | other.novelty_if_healthy,
+            self.novelty_if_faulty | other.novelty_if_faulty,
+            self.new_conditions + other.new_conditions,
+            self.spans + other.spans,
+            self.warnings + other.warnings,
+            self.doubts + other.doubts,
+            self.friction | other.friction,
+            self.unjudged | other.unjudged,
+        )
 
 
 def with_span(spans: list[Span], start_s: float, stop_s: float) -> list[Span]:

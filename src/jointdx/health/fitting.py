@@ -1,8 +1,8 @@
 """Fitting the health model: sharing out the joints between its two parts, and saying what its limits rest on."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -17,7 +17,7 @@ from jointdx.health.arm.model import ArmModel
 from jointdx.health.arm.thresholds import friction_limit
 from jointdx.health.health import Health
 from jointdx.health.signals.expectation import odd_robots
-from jointdx.health.signals.fitting import fit_signals
+from jointdx.health.signals.fitting import SignalFit, fit_signals
 from jointdx.health.signals.model import SignalModel
 from jointdx.labels import HEALTHY
 from jointdx.recording import Stretch
@@ -71,7 +71,8 @@ def fit_health(
     )
 
     aside = (arm.aside if arm else {}) | (signals.aside if signals else {})
-    normal = arm.sample if arm else signals.normal  # type: ignore[union-attr]
+    # A joint is left to the signals whenever there is no arm.
+    normal = arm.sample if arm else cast(SignalFit, signals).normal
     until: dict[str, float] = {}
     for entry in (entry for entry in healthy if entry.recorded_at):
         until[entry.robot or ""] = max(until.get(entry.robot or "", -np.inf), entry.recorded_s)
@@ -98,9 +99,8 @@ def fit_health(
     odd = [
         f"{names[row] or 'The unnamed robot'} differs from the other robots at {joint} throughout, and that is now "
         "its baseline. Check whether it was healthy."
-        for row, joint in (
-            _odd_arms(health.arm) + _odd_signals(health.signals) if len(names) >= _LEAST_ROBOTS_TO_COMPARE else ()
-        )
+        for row, joint in [*(_odd_arms(arm.model) if arm else ()), *(_odd_signals(signals.model) if signals else ())]
+        if len(names) >= _LEAST_ROBOTS_TO_COMPARE
     ]
     grounds = _grounds(limit, len(np.unique(normal.groups)), reasons, odd)
     return HealthFit(health, least, grounds, {listed[number] for number in aside})
@@ -110,24 +110,19 @@ def _arm_limit(arm: ArmModel) -> Callable[[int], float]:
     return lambda groups: friction_limit(groups=groups, joints=len(arm.sensors.joints))
 
 
-def _odd_arms(arm: ArmModel | None) -> list[tuple[int, str]]:
+def _odd_arms(arm: ArmModel) -> Iterator[tuple[int, str]]:
     """The robots whose friction in a joint lies far above the others'."""
-    odd = []
-    for joint, own in arm.offsets.items() if arm else ():
-        if arm and arm.efforts_of(joint):
-            friction = own.robot_offsets[:, 0]
-            odd += [
-                (row, joint) for row in np.flatnonzero(friction - np.median(friction) > 3 * ROBOT_SPREADS[0]).tolist()
-            ]
-    return odd
+    for joint in filter(arm.efforts_of, arm.offsets):
+        friction = arm.offsets[joint].robot_offsets[:, 0]
+        yield from (
+            (row, joint) for row in np.flatnonzero(friction - np.median(friction) > 3 * ROBOT_SPREADS[0]).tolist()
+        )
 
 
-def _odd_signals(model: SignalModel | None) -> list[tuple[int, str]]:
-    return [
-        (row, joint)
-        for joint, expected in (model.joints.items() if model else ())
-        for row in np.flatnonzero(odd_robots(expected, model.gauge.layouts[joint]) > model.limit).tolist()  # type: ignore[union-attr]
-    ]
+def _odd_signals(model: SignalModel) -> Iterator[tuple[int, str]]:
+    for joint, expected in model.joints.items():
+        distances = odd_robots(expected, model.gauge.layouts[joint])
+        yield from ((row, joint) for row in np.flatnonzero(distances > model.limit).tolist())
 
 
 def _grounds(limit: Callable[[int], float], groups: int, set_aside: list[str], odd: list[str]) -> Grounds:

@@ -73,6 +73,7 @@ def write_report(
         cases=[_case(*pair) for pair in with_evidence[:_MOST_CASES]],
         cases_left_out=len(with_evidence[_MOST_CASES:]),
         past=_past(ranked),
+        unjudged_joints=remarks(listed, wording.unjudged),
         conditions=remarks(listed, lambda d: d.new_conditions),
         unjudged=remarks(listed, lambda d: [_nameless_reason(d)] * (d.status == "cannot_judge")),
         warnings=remarks(listed, lambda d: d.warnings),

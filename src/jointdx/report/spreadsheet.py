@@ -2,10 +2,11 @@
 
 import os
 from collections.abc import Iterable, Sequence
+from dataclasses import astuple, fields
 from pathlib import Path
 
 from jointdx import files
-from jointdx.diagnosis import Diagnosis
+from jointdx.diagnosis import Diagnosis, Friction
 from jointdx.errors import InputError
 from jointdx.report.wording import stated_confidence, stated_label
 
@@ -22,8 +23,10 @@ def write_csv(diagnoses: Diagnosis | Iterable[Diagnosis], path: str | os.PathLik
     check_csv_destination(Path(path))
     listed = [diagnoses] if isinstance(diagnoses, Diagnosis) else list(diagnoses)
     joints = list(dict.fromkeys(joint for diagnosis in listed for joint in diagnosis.joints or ()))
-    header = [*_COLUMNS, *(f"distance_{joint}" for joint in joints)]
-    files.write_csv(Path(path), [header, *([*_cells(d), *map((d.joints or {}).get, joints)] for d in listed)])
+    measured = list(dict.fromkeys(joint for diagnosis in listed for joint in diagnosis.friction))
+    header = [*_COLUMNS, *(f"distance_{joint}" for joint in joints), "unjudged_joints"]
+    header += [f"friction_{field.name}_{joint}" for joint in measured for field in fields(Friction)]
+    files.write_csv(Path(path), [header, *([*_cells(d), *_joint_cells(d, joints, measured)] for d in listed)])
     return Path(path)
 
 
@@ -35,6 +38,13 @@ def check_csv_destination(path: Path, sources: Sequence[Path] = ()) -> None:
     for source in sources:
         if path.resolve().is_relative_to(source.resolve()) and not (source / "manifest.csv").is_file():
             raise InputError(f"{path} would be read as a recording of {source} next time. Choose another place.")
+
+
+def _joint_cells(diagnosis: Diagnosis, joints: Sequence[str], measured: Sequence[str]) -> list[object]:
+    cells: list[object] = [*map((diagnosis.joints or {}).get, joints), " ".join(diagnosis.unjudged_joints)]
+    for own in map(diagnosis.friction.get, measured):
+        cells += astuple(own) if own else [None] * len(fields(Friction))
+    return cells
 
 
 def _cells(diagnosis: Diagnosis) -> list[object]:

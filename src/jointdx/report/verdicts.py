@@ -74,6 +74,8 @@ def verdict_on(subject: Subject, newest_s: float) -> Verdict:
         finding = f"No fault shows, but a small one could hide. {conditions[0]}"
         return Verdict("new_conditions", finding, "If this work is to stay, train again with recordings of it.")
     finding = f"Within the healthy range: {', '.join(worst.joints)}." if worst.joints else "No known fault shows."
+    if worst.unjudged_joints:
+        finding += f" Not judged: {some(list(worst.unjudged_joints))}."
     if ended := subject.history.episodes:
         last = max(ended, key=lambda episode: episode.ended_s or 0)
         finding += (

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from jointdx.diagnosis import Alarm, Diagnosis
+from jointdx.diagnosis import Alarm, Diagnosis, Friction
 
 SIMULATED = "These results rest on simulated data."
 
@@ -55,6 +55,20 @@ def blamed(diagnosis: Diagnosis) -> str:
     distances = diagnosis.joints or {}
     joints = sorted(filter(None, diagnosis.abnormal_joints), key=lambda joint: -distances.get(joint, 0))
     return some([f"{joint} ({distance(distances[joint])})" if joint in distances else joint for joint in joints])
+
+
+def friction_change(friction: Friction) -> str:
+    """With its 95% interval."""
+    return f"{friction.change:+z.0%} ± {100 * (friction.high - friction.low) / 2:.0f}"
+
+
+def frictions(diagnosis: Diagnosis) -> str:
+    return ", ".join(f"{joint} {friction_change(own)}" for joint, own in diagnosis.friction.items())
+
+
+def unjudged(diagnosis: Diagnosis) -> list[str]:
+    """A sentence for each joint that the status doesn't speak for."""
+    return [f"{joint} is not judged. {why}" for joint, why in diagnosis.unjudged_joints.items()]
 
 
 def named_faults(diagnosis: Diagnosis) -> str:

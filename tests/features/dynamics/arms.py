@@ -17,42 +17,42 @@ class Arm(NamedTuple):
     """The joints' positions, (joints, frames) -> each mass in kg and its place in metres, (3, frames)."""
 
 
-def _turned(axis, angle, point):
+def turned(axis, angle, point):
     """Rodrigues' formula."""
     unit, point = np.eye(3)[:, [axis]], np.reshape(point, (3, -1))
     along = unit * point[axis]
     return along + (point - along) * np.cos(angle) + np.cross(unit, point, axis=0) * np.sin(angle)
 
 
-def _at(*metres):
+def at(*metres):
     return np.array(metres)[:, None]
 
 
 def _spatial(q):
     """A waist, a shoulder, and an elbow that counts the other way. Each mass lies off its link's line."""
-    upper = _turned(Y, q[1], _at(0.25, 0.08, 0.03))
-    fore = _turned(Y, q[1], _at(0.5, 0, 0) + _turned(Y, -q[2], _at(0.4, -0.06, 0.1)))
-    points = {6.0: _at(0.1, 0.05, 0.2), 4.0: _at(0.15, 0, 0.4) + upper, 3.0: _at(0.15, 0, 0.4) + fore}
-    return [(mass, _turned(Z, q[0], point)) for mass, point in points.items()]
+    upper = turned(Y, q[1], at(0.25, 0.08, 0.03))
+    fore = turned(Y, q[1], at(0.5, 0, 0) + turned(Y, -q[2], at(0.4, -0.06, 0.1)))
+    points = {6.0: at(0.1, 0.05, 0.2), 4.0: at(0.15, 0, 0.4) + upper, 3.0: at(0.15, 0, 0.4) + fore}
+    return [(mass, turned(Z, q[0], point)) for mass, point in points.items()]
 
 
 def _rolling(q):
     """The third joint rolls about the arm's length, and swings a mass round it."""
-    tool = _at(0.5, 0, 0) + _turned(X, q[2], _at(0.1, 0.05, 0.3))
-    return [(mass, _turned(Z, q[0], _turned(Y, q[1], point))) for mass, point in [(4, _at(0.3, 0, 0)), (3, tool)]]
+    tool = at(0.5, 0, 0) + turned(X, q[2], at(0.1, 0.05, 0.3))
+    return [(mass, turned(Z, q[0], turned(Y, q[1], point))) for mass, point in [(4, at(0.3, 0, 0)), (3, tool)]]
 
 
 def _telescopic(q):
     """A spherical arm, whose boom slides by half a metre per unit."""
-    boom = _at(0.7, 0.05, 0.1) + _at(0.5, 0, 0) * q[2]
-    return [(mass, _turned(Z, q[0], _turned(Y, q[1], point))) for mass, point in [(4, _at(0.2, 0, 0)), (3, boom)]]
+    boom = at(0.7, 0.05, 0.1) + at(0.5, 0, 0) * q[2]
+    return [(mass, turned(Z, q[0], turned(Y, q[1], point))) for mass, point in [(4, at(0.2, 0, 0)), (3, boom)]]
 
 
 def _palletiser(q):
     """The forearm's angle counts from the horizontal. A counterweight rides on the crank that drives it."""
-    elbow, forward = _turned(Y, q[1], _at(0, 0, 0.6)), _turned(Y, q[2], _at(1, 0, 0))
+    elbow, forward = turned(Y, q[1], at(0, 0, 0.6)), turned(Y, q[2], at(1, 0, 0))
     points = {5.0: elbow / 2, 4.0: elbow + 0.7 * forward, 2.0: -0.2 * forward}
-    return [(mass, _turned(Z, q[0], _at(0.2, 0, 0.3) + point)) for mass, point in points.items()]
+    return [(mass, turned(Z, q[0], at(0.2, 0, 0.3) + point)) for mass, point in points.items()]
 
 
 ARMS = {
