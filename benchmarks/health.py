@@ -1,15 +1,21 @@
 """The health model's figures, other than those on unseen faults.
 
 python benchmarks/health.py real FOLDER     # holds the data sets actuator, wear1_2 and wear2_2
-python benchmarks/health.py fleets [SEED]   # simulated: a year of wear and of cobot-wear
+python benchmarks/health.py fleets [SEED]   # simulated: a year of wear, of cobot-wear and of plant
 python benchmarks/health.py evidence        # simulated: is the first evidence the damaged part's?
 python benchmarks/health.py conditions      # simulated: payloads, speeds, paths and warmth that training lacked
+python benchmarks/health.py programs        # simulated: faults under programs that training lacked
+python benchmarks/health.py hour            # simulated: the time and memory to train on an hour at 500 Hz
 """
 
 import logging
 import math
+import resource
+import subprocess
 import sys
 import tempfile
+import time
+from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 
@@ -17,10 +23,11 @@ import numpy as np
 import pandas as pd
 
 import jointdx
-from jointdx.simulation import RIGS, simulate_recording
+from jointdx.simulation import PROGRAMS, RIGS, simulate_recording
 from jointdx.simulation.faults import FAULTS
 
 TRAINING_DAYS = 90
+FRICTION_AT_SEVERITY_1 = 0.8
 
 
 def manifest(folder: Path) -> pd.DataFrame:
@@ -30,6 +37,11 @@ def manifest(folder: Path) -> pd.DataFrame:
 
 def flagged(model: jointdx.Model, data: object) -> float:
     return float(np.mean([found.status != "healthy" for found in jointdx.diagnose(model, data)]))
+
+
+def statuses(diagnoses: list[jointdx.Diagnosis]) -> str:
+    counts = Counter(found.status for found in diagnoses)
+    return ", ".join(f"{count / len(diagnoses):.1%} {status}" for status, count in counts.most_common())
 
 
 def real(folder: str) -> None:
@@ -57,19 +69,24 @@ def real(folder: str) -> None:
 
 
 def fleets(seed: str = "1") -> None:
-    for preset in "wear", "cobot-wear":
+    for preset in "wear", "cobot-wear", "plant":
         with tempfile.TemporaryDirectory() as scratch:
             folder = jointdx.simulate(preset, scratch, seed=int(seed)).parent
             rows = manifest(folder)
             early = rows.groupby("robot").cumcount() < TRAINING_DAYS
             model, later = jointdx.train(rows[early], robot=folder / "robot.toml"), rows[~early]
             found = jointdx.diagnose(model, later, events=folder / "events.csv")
-        false = np.mean(
-            [each.status != "healthy" for each, size in zip(found, later.severity, strict=True) if not size]
+        healthy = [each for each, size in zip(found, later.severity, strict=True) if not size]
+        print(f"{preset} (simulated, seed {seed}): of {len(healthy)} healthy recordings, {statuses(healthy)}")
+        held = pd.DataFrame(
+            (change > 0, own.low <= change <= own.high)
+            for each, row in zip(found, later.itertuples(), strict=True)
+            if not row.severity or row.label.endswith("friction")
+            for joint, own in each.friction.items()
+            for change in [FRICTION_AT_SEVERITY_1 * row.severity * row.label.startswith(joint)]
         )
-        print(
-            f"{preset} (simulated, seed {seed}): {false:.1%} of {sum(later.severity == 0)} healthy recordings flagged"
-        )
+        for is_worn, share in held.groupby(0)[1].mean().items():
+            print(f"  friction's intervals hold the truth in {share:.1%} of {'worn' if is_worn else 'healthy'} joints")
         for each, row in zip(found, later.itertuples(), strict=True):
             for alarm in (alarm for alarm in each.alarms if alarm.raised_at == each.recorded_at):
                 print(f"  {row.robot}: alarm on {alarm.joint}, truth {row.label} at severity {row.severity}")
@@ -110,13 +127,54 @@ def conditions() -> None:
             "longer moves": {"rig": replace(rig, task=replace(rig.task, travel_deg=(100, 130), shift_deg=30))},
         }
         for name, change in changes.items():
-            false, caught = (
-                flagged(model, [simulate_recording(faults, **usual | change, seed=2000 + n) for n in range(25)])
-                for faults in (None, {fault: 0.7})
-            )
-            print(f"{preset:10} {name:18} healthy flagged {false:4.0%}, {fault} caught {caught:4.0%} (simulated)")
+            for faults in None, {fault: 1}:
+                recordings = [simulate_recording(faults, **usual | change, seed=2000 + n) for n in range(25)]
+                label = fault if faults else "healthy"
+                print(f"{preset:10} {name:18} {label:16} {statuses(jointdx.diagnose(model, recordings))} (simulated)")
+
+
+def programs() -> None:
+    def recording(label: str, program: str, seed: int) -> dict[str, np.ndarray]:
+        rig, faults = replace(RIGS["plant"], task=PROGRAMS[program]), None if label == "healthy" else {label: 1}
+        tool = ("gripper", "vacuum-plate")[seed % 2]
+        return simulate_recording(faults, rig=rig, tool=tool, temperature_c=40 + seed % 10, seed=seed)
+
+    robot, faults = RIGS["plant"].robot, ["j2:friction", "j1:tight_spot", "j3:planet_crack", "j2:motor_magnet"]
+    labels = ["healthy"] * 40 + faults * 15
+    model = jointdx.train([recording(label, "fast", n) for n, label in enumerate(labels)], labels=labels, robot=robot)
+    print("Trained with labels on the program fast, and tested on the five others at severity 1 (simulated)")
+    for label in "healthy", *faults:
+        cases = [recording(label, program, 1000 + n) for program in PROGRAMS if program != "fast" for n in range(8)]
+        found = jointdx.diagnose(model, cases)
+        named = np.mean([each.label == label and each.status in ("healthy", "fault") for each in found])
+        print(f"  {label:16} named {named:4.0%}; {statuses(found)}")
+
+    early = "fast", "short", "parked-wrist"
+    model = jointdx.train([recording("healthy", early[n % 3], n) for n in range(45)], robot=robot)
+    print("Trained on three healthy programs, and tested on all six with shorted turns at severity 1 (simulated)")
+    for joint in model.diagnose(recording("healthy", "fast", 0)).joints:
+        found = jointdx.diagnose(
+            model, [recording(f"{joint}:motor_winding", p, n) for p in PROGRAMS for n in (900, 901)]
+        )
+        farthest = [each.status == "anomaly" and max(each.joints, key=each.joints.get) == joint for each in found]
+        print(f"  {joint} is blamed first in {np.mean(farthest):4.0%}; {statuses(found)}")
+
+
+def hour() -> None:
+    rig = replace(
+        RIGS["plant"], signals=("current", "position", "speed", "temperature"), sample_rate=500, samples=30_000
+    )
+    with tempfile.TemporaryDirectory() as scratch:
+        for n, program in enumerate([*PROGRAMS.values()] * 10):
+            minute = pd.DataFrame(simulate_recording(rig=replace(rig, task=program), tool="gripper", seed=n))
+            minute.assign(time=np.arange(rig.samples) / rig.sample_rate).to_parquet(Path(scratch, f"{n}.parquet"))
+        began = time.perf_counter()
+        subprocess.run([sys.executable, "-m", "jointdx", "train", scratch, "--out", Path(scratch, "m.jdx")], check=True)
+    peak_gb = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1e6
+    print(f"An hour of six joints at 500 Hz (simulated): {time.perf_counter() - began:.0f} s, {peak_gb:.2f} GB")
 
 
 if __name__ == "__main__":
     logging.disable(logging.WARNING)
-    {"real": real, "fleets": fleets, "evidence": evidence, "conditions": conditions}[sys.argv[1]](*sys.argv[2:])
+    trials = {trial.__name__: trial for trial in (real, fleets, evidence, conditions, programs, hour)}
+    trials[sys.argv[1]](*sys.argv[2:])

@@ -25,8 +25,8 @@ class Fold(NamedTuple):
     sample_rate: float
 
 
-def read_tasks(folder):
-    if not (paths := sorted(Path(folder, "tasks").glob("*.csv"))):
+def read_tasks(folder, kind="tasks"):
+    if not (paths := sorted(Path(folder, kind).glob("*.csv"))):
         raise SystemExit(f"{folder} holds no tasks. {__doc__.partition('one.')[2].strip()}")
     return {path.stem: _folds(Path(folder), pd.read_csv(path)) for path in paths}
 

@@ -29,7 +29,7 @@ from prometheus_client.parser import text_string_to_metric_families
 import jointdx
 from jointdx.simulation import RIGS, simulate_recording
 
-RIG = replace(RIGS["fusion"], signals=("vibration", "current", "torque"))
+RIG = replace(RIGS["fusion"], signals=("vibration", "current", "position"))
 BLOCK_ROWS = 100
 BLOCK_S = BLOCK_ROWS / RIG.sample_rate
 LOOP_BLOCKS = 300

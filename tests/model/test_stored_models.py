@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+import jointdx
 from tests.model.store_models import STORED, answers_of
 
 FOLDERS = sorted(STORED.glob("*/*"))
@@ -29,3 +30,15 @@ def test_it_finds_the_faults_that_it_found(folder):
     for then, now in then_and_now(folder):
         assert now["health"]["status"] == then["health"]["status"]
         assert now["health"]["abnormal_joints"] == then["health"]["abnormal_joints"]
+
+
+@each_model
+def test_saved_again_it_gives_the_same_answers(folder, tmp_path):
+    jointdx.load_model(folder / "model.jdx").save(tmp_path / "model.jdx")
+    again, before = (answers_of(own / "model.jdx", folder / "manifest.csv") for own in (tmp_path, folder))
+    assert again == before
+
+
+def test_a_model_of_0_1_0_that_reads_angles_asks_to_be_trained_again():
+    folder = STORED / "format-1" / "arm"
+    assert all("Train it again" in found.warnings[-1] for found in jointdx.diagnose(folder / "model.jdx", folder))

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import jointdx
-from jointdx.diagnosis import Fault
+from jointdx.diagnosis import Fault, Friction
 from jointdx.report.health_figures import Mark, _peaks, trend_figure
 from tests.fleets import diagnosed, write_events
 
@@ -42,6 +42,19 @@ def test_the_page_opens_offline_with_the_verdict_first_and_fits_a_phone(tmp_path
     page.set_viewport_size({"width": 375, "height": 800})
     assert page.evaluate("document.documentElement.scrollWidth") == 375
     assert requests == []
+
+
+def test_friction_and_unjudged_joints_reach_the_page_and_the_csv(tmp_path, page):
+    fields = {"friction": {"j2": Friction(0.38, 0.3, 0.46, 0.15)}, "unjudged_joints": {"j6": "It does not move."}}
+    diagnoses = [diagnosed("a", 1, **fields), diagnosed("b", 1)]
+    opened(page, jointdx.write_report(diagnoses, tmp_path / "r.html"))
+    assert page.locator("#friction tbody :is(th, td)").all_inner_texts() == ["a", "–", "+38% ± 8"]
+    assert "Not judged: j6." in page.inner_text("#ranking")
+    assert "j6 is not judged. It does not move." in page.inner_text("body")
+
+    with jointdx.write_csv(diagnoses, tmp_path / "r.csv").open() as file:
+        keys = "friction_change_j2", "friction_detectable_j2", "unjudged_joints"
+        assert [[row[key] for key in keys] for row in csv.DictReader(file)] == [["0.38", "0.15", "j6"], ["", "", ""]]
 
 
 def test_hostile_names_stay_text_in_the_page_and_the_csv(tmp_path, page):
