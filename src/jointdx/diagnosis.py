@@ -37,7 +37,7 @@ class Evidence:
     low: float | None
     high: float | None
     unit: str | None
-    """Of ``low`` and ``high``: ``Hz``, ``order``, ``deg`` of the travel, or ``s`` of the cycle. None without a band."""
+    """Of ``low`` and ``high``: ``Hz``, ``order``, ``deg`` or ``mm`` of the travel, or ``s`` of the cycle, if any."""
     source: str | None
     """The part of the reducer whose harmonics these are."""
     value: float

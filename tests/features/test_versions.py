@@ -172,7 +172,7 @@ def residual_profiles():
         levels=levels,
         offsets={joint: FleetOffsets(np.ones(n), np.zeros((1, n)), np.ones(n)) for joint, n in sizes.items()},
         limits=Limits(
-            1, 2, friction=3, shape=3, spot=3, roughness=3, effort_ripple=8, ripple=8, comb=4, part_comb=4, level=3
+            1, 2, friction=3, shape=3, spot=3, roughness=3, current_ripple=8, ripple=8, comb=4, part_comb=4, level=3
         ),
         repertoire=Repertoire(np.zeros((1, 12), np.float32), programs=3),
         usual=0.5,

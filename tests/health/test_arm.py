@@ -139,7 +139,7 @@ def test_a_joint_that_never_moved_in_training_is_not_called_healthy():
     model = jointdx.train([log(ARMS["spatial"], seed, parked=[2]) for seed in range(6)], sample_rate=50)
     [found] = diagnosed(log(ARMS["spatial"], 100), model=model)
     assert found.status == "cannot_judge"
-    assert "j3 moves here, and never did in training" in found.reason
+    assert "training never saw j3 move" in found.reason
 
 
 def test_doubled_friction_in_every_joint_is_not_called_healthy():

@@ -100,7 +100,7 @@ def test_a_joint_with_only_an_angle_is_not_vouched_for(training, caplog):
     found = jointdx.train(lean[1:], sample_rate=RIG.sample_rate).diagnose(lean[0], sample_rate=RIG.sample_rate)
     assert list(found.joints) == ["j1"]
     assert "No current, torque, vibration or set-point" in found.unjudged_joints["j2"]
-    assert "of j2, so it can't judge that" in caplog.text
+    assert "of j2, which won't be judged" in caplog.text
 
 
 def test_part_of_a_move_is_no_anomaly(model):

@@ -50,7 +50,7 @@ def test_friction_and_unjudged_joints_reach_the_page_and_the_csv(tmp_path, page)
     opened(page, jointdx.write_report(diagnoses, tmp_path / "r.html"))
     assert page.locator("#friction tbody :is(th, td)").all_inner_texts() == ["a", "–", "+38% ± 8"]
     assert "Not judged: j6." in page.inner_text("#ranking")
-    assert "j6 is not judged. It does not move." in page.inner_text("body")
+    assert "Not judged: j6. It does not move." in page.inner_text("body")
 
     with jointdx.write_csv(diagnoses, tmp_path / "r.csv").open() as file:
         keys = "friction_change_j2", "friction_detectable_j2", "unjudged_joints"

@@ -12,7 +12,7 @@ from jointdx.recording import Stretch
 from jointdx.signal.motion import units_per_turn
 from jointdx.signal.resampling import without_holds
 
-_LEAST_TRAVEL_RAD = 0.02
+LEAST_TRAVEL_RAD = 0.02
 _TREMBLE = 0.2
 _METRES_PER_MILLIMETRE = 1e-3
 _LEAST_SPEED_CORRELATION = 0.6
@@ -43,6 +43,11 @@ class Axis:
         if np.abs(np.diff(angle)).max(initial=0) > np.pi:
             angle = np.unwrap(angle)
         return without_holds(angle) if self.angle in stretch.held else angle
+
+    def shown(self, rad: FloatArray) -> tuple[FloatArray, str]:
+        """In degrees, or for a slide in mm, and that unit's name."""
+        is_slide = self.rad_per_unit == _METRES_PER_MILLIMETRE
+        return (rad / _METRES_PER_MILLIMETRE, "mm") if is_slide else (np.degrees(rad), "deg")
 
     def logged_speed_rad_s(self, stretch: Stretch) -> FloatArray | None:
         return None if self.speed is None else self.rad_s_per_unit * self.read(stretch, self.speed)
@@ -117,7 +122,7 @@ def _with_speed_unit(axis: Axis, stretches: Sequence[Stretch]) -> Axis:
 
 def _with_usual_speed(axis: Axis, stretches: Sequence[Stretch]) -> Axis:
     angles, rate = [axis.angle_rad(stretch) for stretch in stretches], stretches[0].sample_rate
-    if max(map(np.ptp, angles)) < _LEAST_TRAVEL_RAD:
+    if max(map(np.ptp, angles)) < LEAST_TRAVEL_RAD:
         return replace(axis, moves=False)
     # Over a twentieth of a second, an encoder's single steps no longer pass for speed.
     step = max(1, min(round(rate / 20), min(map(len, angles)) // 4))

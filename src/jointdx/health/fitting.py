@@ -7,13 +7,15 @@ from typing import NamedTuple, cast
 import numpy as np
 
 from jointdx.arrays import IntArray
-from jointdx.channels import is_context, joint_of
+from jointdx.channels import is_context, is_effort, is_motion, joint_of
 from jointdx.data.entry import Entry
+from jointdx.errors import InputError
 from jointdx.features.dynamics.fitting import ROBOT_SPREADS
 from jointdx.features.motion import LEAST_FRAMES
 from jointdx.health.alarms import DAY_S
 from jointdx.health.arm.fitting import fit_arm
 from jointdx.health.arm.model import ArmModel
+from jointdx.health.arm.sample import find_sensors
 from jointdx.health.arm.thresholds import friction_limit
 from jointdx.health.health import Health
 from jointdx.health.signals.expectation import odd_robots
@@ -64,6 +66,8 @@ def fit_health(
     sound = [stretches[row] for row in rows.tolist()]
     dates = np.array([entry.recorded_s // DAY_S if entry.recorded_at else -1 for entry in entries], np.int64)
     arm = fit_arm(sound, tuple(own[rows] for own in (groups, recordings, robots, dates)), count=len(names), robot=robot)
+    if not arm and labels.max() == 0:
+        _require_no_arm(sound)
     sensed = {joint_of(channel) for channel in channels if not is_context(channel)}
     left = [c for c in channels if not arm or joint_of(c) in sensed - arm.model.sensors.joints.keys()]
     signals = left and fit_signals(
@@ -95,15 +99,25 @@ def fit_health(
         "Check whether that robot was healthy."
         for number, joint in aside.items()
     ]
+    unlike = [*(_odd_arms(arm.model) if arm else ()), *(_odd_signals(signals.model) if signals else ())] if len(names) >= _LEAST_ROBOTS_TO_COMPARE else []
     # They keep their baseline, since other tooling would explain it as well as a fault.
     odd = [
         f"{names[row] or 'The unnamed robot'} differs from the other robots at {joint} throughout, and that is now "
         "its baseline. Check whether it was healthy."
-        for row, joint in [*(_odd_arms(arm.model) if arm else ()), *(_odd_signals(signals.model) if signals else ())]
-        if len(names) >= _LEAST_ROBOTS_TO_COMPARE
+        for row, joint in unlike
     ]
     grounds = _grounds(limit, len(np.unique(normal.groups)), reasons, odd)
     return HealthFit(health, least, grounds, {listed[number] for number in aside})
+
+
+def _require_no_arm(stretches: Sequence[Stretch]) -> None:
+    """The signals of an arm mostly show its path, so without its dynamics they would vouch for any fault."""
+    channels = stretches[0].channels
+    driven = {joint_of(c) for c in channels if is_motion(c)} & {joint_of(c) for c in channels if is_effort(c)}
+    if find_sensors(stretches) or len(driven) > 1:
+        raise InputError(
+            "The recordings hold too little motion to learn the arm's dynamics. Record it at work for a minute or more."
+        )
 
 
 def _arm_limit(arm: ArmModel) -> Callable[[int], float]:

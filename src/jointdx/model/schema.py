@@ -72,7 +72,7 @@ _ARM = record(
     limits=record(
         Limits,
         *("error_factor", "interval", "friction", "shape", "spot", "roughness"),
-        *("effort_ripple", "ripple", "comb", "part_comb", "level", "frames"),
+        *("current_ripple", "ripple", "comb", "part_comb", "level", "frames"),
     ),
     repertoire=record(Repertoire, "states", "programs"),
     usual_distance="usual",

@@ -67,7 +67,7 @@ def train(
             log.warning("%s", reason)
     if unwatched := model.card.health.unwatched:
         log.warning(
-            "The model has no current, torque, vibration or set-point of %s, so it can't judge that.",
+            "The model has no current, torque, vibration or set-point of %s, which won't be judged.",
             ", ".join(unwatched),
         )
     if model.card.method is None and method != DEFAULT_METHOD:

@@ -2,6 +2,7 @@
 
 import statistics
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -41,10 +42,18 @@ class Subject:
     history: History
     undated: list[Diagnosis]
 
-    @property
+    @cached_property
     def current(self) -> list[Diagnosis]:
-        """The recordings that speak for the present, worst first: the latest, and any that have no time."""
-        latest = [d for d in self.history.diagnoses if d.recorded_at == self.history.diagnoses[-1].recorded_at]
+        """The recordings that speak for the present, worst first: the latest, and any that have no time.
+
+        A joint that the latest doesn't judge stays as abnormal as it last was, unless it has been repaired since.
+        """
+        history = self.history
+        latest = [d for d in history.diagnoses if d.recorded_at == history.diagnoses[-1].recorded_at]
+        for joint in list(latest[-1].unjudged_joints) if latest else ():
+            judged = [(at_s, d) for at_s, d in zip(history.times_s, history.diagnoses, strict=True) if joint in (d.joints or ())]
+            if judged and joint in judged[-1][1].abnormal_joints and not history.repair_of(joint, from_s=judged[-1][0]):
+                latest.append(judged[-1][1])
         return sorted(latest + self.undated, key=severity, reverse=True)
 
     @property
@@ -75,7 +84,7 @@ def verdict_on(subject: Subject, newest_s: float) -> Verdict:
         return Verdict("new_conditions", finding, "If this work is to stay, train again with recordings of it.")
     finding = f"Within the healthy range: {', '.join(worst.joints)}." if worst.joints else "No known fault shows."
     if worst.unjudged_joints:
-        finding += f" Not judged: {some(list(worst.unjudged_joints))}."
+        finding += f" Not judged: {some(list(worst.unjudged_joints), 8)}."
     if ended := subject.history.episodes:
         last = max(ended, key=lambda episode: episode.ended_s or 0)
         finding += (
@@ -110,6 +119,8 @@ def _alarmed(subject: Subject) -> Verdict | None:
         sentences.append(f"Lasting change in {alarm.joint or 'the robot'}: {course(alarm)}{now}.")
     if latest.status == "fault":
         sentences.append(f"It looks like {named_faults(latest)}.")
+    elif unseen := [alarm.joint for alarm in alarms if alarm.joint in latest.unjudged_joints]:
+        sentences.append(f"The latest recording doesn't judge {some([*map(str, unseen)])}.")
     elif latest.status == "healthy":
         sentences.append("The latest recording is healthy, and the alarm ends if that lasts.")
     elif latest.status == "cannot_judge":

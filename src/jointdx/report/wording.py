@@ -67,8 +67,10 @@ def frictions(diagnosis: Diagnosis) -> str:
 
 
 def unjudged(diagnosis: Diagnosis) -> list[str]:
-    """A sentence for each joint that the status doesn't speak for."""
-    return [f"{joint} is not judged. {why}" for joint, why in diagnosis.unjudged_joints.items()]
+    """The joints that the status doesn't speak for, in a sentence for each cause."""
+    causes = diagnosis.unjudged_joints
+    joints = {why: [joint for joint in causes if causes[joint] == why] for why in causes.values()}
+    return [f"Not judged: {', '.join(own)}. {why}" for why, own in joints.items()]
 
 
 def named_faults(diagnosis: Diagnosis) -> str:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from jointdx.arrays import BoolArray, FloatArray, IntArray
+from jointdx.features.axes import LEAST_TRAVEL_RAD
 from jointdx.features.dynamics.rigid_body import Link, rigid_body_terms
 
 _BEAM = 5
@@ -47,7 +48,7 @@ def find_links(sample: Sample, joints: IntArray) -> list[Link]:
     best = beam[0]
     # A slide has fewer terms than a turning joint, so it would win wherever a link is light. It must fit better.
     for n, angle in enumerate(sample.angle):
-        if np.ptp(angle):
+        if np.ptp(angle) > LEAST_TRAVEL_RAD:
             slide = float(angle.mean()), _LINK_M / float(angle.std())
             chains = [best, *([*best[:n], Link(axis, slide=slide), *best[n + 1 :]] for axis in (2, 0, 1))]
             best = min(chains, key=lambda chain: _deviance(chain, sample, joints)[0])

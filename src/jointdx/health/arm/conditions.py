@@ -16,9 +16,10 @@ def condition_sentences(
     low, high = model.speed_range.T
     beyond = np.nan_to_num(np.maximum(low / (speed + 1e-9), speed / np.where(high > 0, high, np.nan)))
     if beyond[row := int(beyond.argmax())] > _NOTABLE_SPEED:
-        now, least, most = np.degrees(axes[row].usual_speed_rad_s * np.array([speed[row], low[row], high[row]]))
+        speeds_rad_s = axes[row].usual_speed_rad_s * np.array([speed[row], low[row], high[row]])
+        (now, least, most), unit = axes[row].shown(speeds_rad_s)
         sentences.append(
-            f"The speed of {axes[row].joint} is {now:.3g}°/s here, and was {least:.3g} to {most:.3g}°/s in training."
+            f"The speed of {axes[row].joint} is {now:.3g} {unit}/s here, and was {least:.3g} to {most:.3g} in training."
         )
     low, high = model.temperature_range_c.T
     beyond = np.nan_to_num(np.maximum(low - temperature_c, temperature_c - high))

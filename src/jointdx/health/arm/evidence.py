@@ -1,6 +1,7 @@
 """Why a joint of a moving arm stands out, in percent and in its channels' units."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -56,14 +57,15 @@ def _efforts(window: WindowScores, joint: str, pooled: Pooled) -> Iterator[Ranke
         if shape >= len(SHAPES):
             limit, edges = window.limits.spot, projection.bin_edges_rad[row, spot_bins()[shape - len(SHAPES)]]
             size, healthy = scores.estimates.sizes[row, shape], limit * scores.errors[row, shape]
-            item = _tight_spot(channel, np.degrees(edges), size, healthy, projection.friction[row])
-        elif overall[shape] >= here[shape]:
+            item = _tight_spot(channel, *model.sensors.axes[model.sensors.joints[joint]].shown(edges), size, healthy, projection.friction[row])
+        elif overall[shape] >= min(here[shape], 1):
             healthy = pooled.errors[row, shape] * window.limits.shapes[shape]
             item = _whole_effort(channel, shape, pooled.sizes[row, shape], healthy, pooled.friction[row])
         else:
             size = scores.estimates.sizes[row, shape]
             healthy = scores.errors[row, shape] * window.limits.shapes[shape] * ONE_WINDOW
             item = _whole_effort(channel, shape, size, healthy, projection.friction[row])
+            item = replace(item, text=f"From {window.reading.start_s:.0f} to {window.reading.stop_s:.0f} s, {item.text}")
         yield float(distances.max()), item
 
         size, limit = float(scores.roughness[row]), window.limits.roughness
@@ -80,26 +82,26 @@ def _whole_effort(channel: str, shape: int, size: float, healthy: float, frictio
         text = (
             f"{joint_of(channel)}'s torque per ampere is {abs(strength - 1):.0%} {'lower' if size > 0 else 'higher'} "
             f"than healthy: {channel} is {abs(size):.0%} {'higher' if size > 0 else 'lower'} for the same work "
-            f"(healthy: within {healthy:.0%})."
+            f"(healthy: within {healthy if size > 0 else healthy / FALL_WEIGHT:.0%})."
         )
         return _item(channel, "torque_per_ampere", (strength, 1 / (1 + healthy), 1 + healthy / FALL_WEIGHT), text)
     text = f"{joint_of(channel)}'s {_FRICTIONS[SHAPES[shape]]} is {_off_by(channel, size, healthy, friction)}."
     return _item(channel, "friction", (size * friction, -healthy * friction / FALL_WEIGHT, healthy * friction), text)
 
 
-def _tight_spot(channel: str, edges_deg: FloatArray, size: float, healthy: float, friction: float) -> Evidence:
+def _tight_spot(channel: str, edges: FloatArray, unit: str, size: float, healthy: float, friction: float) -> Evidence:
     text = (
-        f"{joint_of(channel)} has a tight spot from {edges_deg[0]:.0f}° to {edges_deg[1]:.0f}°, where its friction is "
+        f"{joint_of(channel)} has a tight spot from {edges[0]:.0f} to {edges[1]:.0f} {unit}, where its friction is "
         f"{_off_by(channel, size, healthy, friction)}."
     )
     values = size * friction, -healthy * friction, healthy * friction
-    return _item(channel, "tight_spot", values, text, band=edges_deg.tolist(), unit="deg")
+    return _item(channel, "tight_spot", values, text, band=edges.tolist(), unit=unit)
 
 
 def _off_by(channel: str, size: float, healthy: float, friction: float) -> str:
     return (
         f"{abs(size):.0%} {'above' if size > 0 else 'below'} its healthy level ({abs(size) * friction:.3g} "
-        f"{'more' if size > 0 else 'less'} in {channel}; healthy: within {healthy:.0%})"
+        f"{'more' if size > 0 else 'less'} in {channel}; healthy: within {healthy if size > 0 else healthy / FALL_WEIGHT:.0%})"
     )
 
 

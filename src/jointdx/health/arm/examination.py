@@ -21,6 +21,7 @@ _TAIL = 0.15
 # In a longer recording, what only one window shows may be a knock.
 _ONE_WINDOW_UP_TO = 8
 _WORKING_SHARE = 0.1
+_WORTH_STATING = 3.0
 _GROSS_FRICTION, _GROSS_LEVEL = 1.0, np.log(10)
 # In standard errors: a rise this far over the limit shows 19 times in 20.
 _SURELY = 1.645
@@ -77,7 +78,7 @@ class ArmExamination:
             if efforts and model.sensors.axes[row].moves:
                 best = min(efforts, key=lambda n: (not self._has_friction(n), detectable[n]))
                 is_seen = detectable[best] <= _GROSS_FRICTION
-                if healthy[best] and self._has_friction(best):
+                if healthy[best] and self._has_friction(best) and detectable[best] <= _WORTH_STATING:
                     friction[joint] = self._friction_of(sizes[best, FRICTION], errors[best, FRICTION], detectable[best])
             else:
                 # A joint that no longer follows its command has an error as large as its travel, which always shows.
@@ -97,11 +98,11 @@ class ArmExamination:
         sentences = self._sentences() if self._frames else []
         if unseen:
             doubts.append(
-                f"{', '.join(unseen)} moves here, and never did in training. Train with healthy recordings of it."
+                f"training never saw {', '.join(unseen)} move. Train with healthy recordings of this work."
             )
         if blind:
             why = f"even a gross fault in {', '.join(blind)}, such as doubled friction, might not have shown."
-            cure = "Record for longer, with moves in both directions, or train with healthy recordings of this work."
+            cure = "Log every joint's angle, over long moves in both directions, or train with recordings of this work."
             doubts.append(" ".join([why, *sentences, cure]))
         if not joints and not doubts:
             doubts.append("no joint with a signal to judge it by moves enough. Record the robot while it works.")

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from jointdx.arrays import FloatArray, IntArray
-from jointdx.channels import is_effort, is_error, joint_of
+from jointdx.channels import is_error, joint_of, signal_of
 from jointdx.features.dynamics.fitting import ROBOT_SPREADS, DynamicsFit
 from jointdx.features.dynamics.model import Dynamics
 from jointdx.features.dynamics.residual import SHAPES, project
@@ -154,7 +154,7 @@ class _Fitting:
         friction = dict(zip(design.channels, design.friction * design.scale, strict=True)) if design else {}
         sizes = [self._sensors.scales[c] if is_error(c) else friction.get(c, 0) for c in channels]
         faintest, parts = _FAINTEST_RIPPLE * np.array(sizes), _parts(self._robot, joint)
-        efforts = np.array([*map(is_effort, channels)])
+        currents = np.array([signal_of(channel) == "current" for channel in channels])
 
         def without(fold: int | None) -> HealthySpectrum:
             kept = [own for n, own in windows.items() if self._folds[n] != fold]
@@ -164,8 +164,8 @@ class _Fitting:
             partial = without(fold)
             for n in (n for n in windows if self._folds[n] == fold):
                 ripple = partial.ripple(*windows[n])
-                self._scores.effort_ripple[n, row] = ripple.scores[efforts].max(initial=0)
-                self._scores.ripple[n, row] = ripple.scores[~efforts].max(initial=0)
+                self._scores.current_ripple[n, row] = ripple.scores[currents].max(initial=0)
+                self._scores.ripple[n, row] = ripple.scores[~currents].max(initial=0)
                 self._scores.comb[n, row] = ripple.capped_scores[:, :SEARCHES].max()
                 self._scores.part_comb[n, row] = ripple.capped_scores[:, SEARCHES:].max(initial=0)
         return without(None)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from jointdx.arrays import BoolArray, FloatArray, IntArray
-from jointdx.channels import is_effort, is_error, is_phase, joint_of
+from jointdx.channels import is_error, is_phase, joint_of, signal_of
 from jointdx.features.axes import Axis
 from jointdx.features.dynamics.model import Dynamics
 from jointdx.features.dynamics.residual import SHAPES, Projection, project
@@ -36,7 +36,7 @@ class Limits:
     """For the other shapes of friction, and for the torque per ampere."""
     spot: float
     roughness: float
-    effort_ripple: float
+    current_ripple: float
     ripple: float
     """For the other signals, whose lines the arm's resonances move more."""
     comb: float
@@ -54,7 +54,7 @@ class Limits:
             self,
             roughness=(1 + caution) * self.roughness,
             level=(1 + caution) * self.level,
-            effort_ripple=lines * self.effort_ripple,
+            current_ripple=lines * self.current_ripple,
             ripple=lines * self.ripple,
             comb=shortness * self.comb,
             part_comb=shortness * self.part_comb,
@@ -62,7 +62,7 @@ class Limits:
 
     def lines(self, channels: Sequence[str]) -> FloatArray:
         """(channels, 1)"""
-        return np.array([[self.effort_ripple if is_effort(channel) else self.ripple] for channel in channels])
+        return np.array([[self.current_ripple if signal_of(channel) == "current" else self.ripple] for channel in channels])
 
     @property
     def shapes(self) -> FloatArray:
@@ -192,7 +192,7 @@ class ArmModel:
     def beyond_training(self, reading: ArmReading) -> tuple[FloatArray, float]:
         """The logarithms of the factors by which each joint's speed, and the payload's load, are out of range."""
         speed, (low, high) = np.where(reading.work.is_measurable, reading.work.speed, np.nan), self.speed_range.T
-        beyond = np.nan_to_num(np.log(np.maximum(low / speed, speed / np.where(high > 0, high, np.nan)).clip(1)))
+        beyond = np.nan_to_num(np.abs(np.log(speed / np.where(high > 0, speed.clip(low, high), np.nan))))
         if not ((projection := reading.projection) and (payload := projection.payload)):
             return beyond, 0.0
         new_share = 1 - np.clip(payload, *self.payload_range) / payload

@@ -18,6 +18,7 @@ _LEAST_WINDOWS = 3
 # A healthy line's amplitude strays by this share above its usual highest. Its power may grow by the second with each
 # octave of speed that training never saw, as it does where the amplitude follows the square of the speed.
 _LINE_SPREAD, _PER_OCTAVE = 0.25, 16.0
+_UNFILTERED = 0.75
 _SHOWN_BANDS, _OCTAVES = 128, 6
 
 
@@ -108,6 +109,9 @@ class HealthySpectrum:
         heavier = max(load / float(self.loads[near].max()), 1) ** 2
         lines = moving_max(self.lines[near].max(0), reach=round(spectra.width / 2))
         floor = np.maximum(spectra.floor, np.float32(widening) * self.floors[near].min(0))
+        if above[slowest := int((near & (self.windows >= min(_LEAST_WINDOWS, self.windows[near].max()))).argmax())] > 0:
+            # Training saw its highest orders only through the logger's filter, which a slower joint's lines escape.
+            floor[:, round(_UNFILTERED * np.isfinite(self.floors[slowest, 0]).nonzero()[0].max(initial=0)) :] = np.inf
         return np.float32(widening * heavier) * lines, floor
 
 

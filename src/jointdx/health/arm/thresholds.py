@@ -19,7 +19,7 @@ NOISE_LIMITS = Limits(
     shape=3.3,
     spot=4,
     roughness=3,
-    effort_ripple=9,
+    current_ripple=9,
     ripple=9,
     comb=5,
     part_comb=4,
@@ -35,7 +35,7 @@ class HeldOutScores(NamedTuple):
     friction: FloatArray
     spot: FloatArray
     roughness: FloatArray
-    effort_ripple: FloatArray
+    current_ripple: FloatArray
     ripple: FloatArray
     comb: FloatArray
     part_comb: FloatArray
@@ -82,7 +82,7 @@ def arm_limits(scores: HeldOutScores, *, groups: int, days: int, frames: list[in
         shape=friction_limit(groups=groups, joints=joints, share=2 * share),
         spot=held_out(scores.spot, NOISE_LIMITS.spot),
         roughness=held_out(scores.roughness, NOISE_LIMITS.roughness),
-        effort_ripple=held_out_power(scores.effort_ripple, NOISE_LIMITS.effort_ripple),
+        current_ripple=held_out_power(scores.current_ripple, NOISE_LIMITS.current_ripple),
         ripple=held_out_power(scores.ripple, NOISE_LIMITS.ripple),
         comb=held_out_power(scores.comb, NOISE_LIMITS.comb),
         part_comb=held_out_power(scores.part_comb, NOISE_LIMITS.part_comb),
