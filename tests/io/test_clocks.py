@@ -1,3 +1,5 @@
+import time
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -62,6 +64,84 @@ def test_a_few_shared_stamps_do_not_hide_a_fine_clocks_jitter():
     stamps[1::500] = stamps[::500]
     [found] = jointdx.check({"time": stamps.round(6), "a": rng.normal(size=10_000)})
     assert any("jitters" in problem for problem in found.problems)
+
+
+def logged_again(share, *, samples=6000):
+    """Each row's sample number."""
+    return np.repeat(np.arange(samples), 1 + (np.random.default_rng(0).random(samples) < share))
+
+
+@pytest.mark.parametrize("rate", [1024, 2500])
+@pytest.mark.parametrize(
+    "rows",
+    [
+        logged_again(0.02),
+        logged_again(1),
+        np.concatenate([np.r_[n : n + 50, n + 45 : n + 50] for n in range(0, 6000, 50)]),
+    ],
+    ids=["some", "all", "in batches"],
+)
+def test_repeated_rows_count_once_under_whole_milliseconds(monkeypatch, rate, rows):
+    monkeypatch.setattr(table, "BLOCK_ROWS", 333)
+    log = {"time": (rows / rate).round(3), "a": np.sin(rows)}
+    recording = jointdx.read(log)
+    assert recording["j1.a"].tolist() == np.sin(np.arange(6000)).tolist()
+    assert recording.sample_rate == pytest.approx(rate, rel=1e-3)
+    assert f"{len(rows) - 6000} rows" in jointdx.check(log)[0].problems[0]
+
+
+@pytest.mark.parametrize("stamp_s", [0.001, 1])
+@pytest.mark.parametrize("levels", [1, 3, 300])
+def test_samples_that_are_equal_by_chance_are_no_repeats(stamp_s, levels):
+    values = np.random.default_rng(0).integers(levels, size=20_000)
+    recording = jointdx.read({"time [s]": np.arange(20_000) // (2000 * stamp_s) * stamp_s, "a": values})
+    assert (recording["j1.a"].tolist(), recording.sample_rate) == (values.tolist(), 2000)
+
+
+@pytest.mark.parametrize("share", [0, 0.3])
+def test_drives_that_are_off_lose_no_sample_and_do_not_bias_the_rate(share):
+    rows = logged_again(share, samples=12_000)
+    recording = jointdx.read({"time": rows // 2 / 1000, "a": np.where(rows < 8000, np.sin(rows), 0)})
+    assert recording.sample_rate == 2000
+    assert np.count_nonzero(recording.time_s < 4) == 8000
+    assert np.count_nonzero(recording.time_s >= 4) >= 4000
+
+
+@pytest.mark.parametrize("block_rows", [5, 5000])
+@pytest.mark.parametrize("neighbour", [-1, 1])
+def test_samples_that_share_a_fine_clocks_stamp_get_their_own_times_back(monkeypatch, block_rows, neighbour):
+    monkeypatch.setattr(table, "BLOCK_ROWS", block_rows)
+    rows = np.arange(2500)
+    stamps = ((rows + np.random.default_rng(0).uniform(-0.1, 0.1, 2500) * (rows > 0)) / 400).round(6)
+    stamps[60::125] = stamps[60 + neighbour :: 125]
+    log = {"time": stamps, "a": np.sin(rows)}
+    recording = jointdx.read(log)
+    assert recording["j1.a"].tolist() == np.sin(rows).tolist()
+    assert recording.time_s == pytest.approx(rows / 400, abs=0.11 / 400)
+    assert recording.sample_rate == pytest.approx(400, rel=1e-4)
+    assert "20 rows have another row's stamp" in jointdx.check(log)[0].problems[0]
+
+
+def steps_of(hours):
+    """Twice through that many hours, once a minute."""
+    return np.tile(np.arange(0, hours * 3600, 60), 2)
+
+
+@pytest.mark.parametrize("hours", [1, 12, 24])
+@pytest.mark.parametrize("first_s", [0, 5000])
+def test_two_runs_as_long_as_a_dial_are_two_runs(hours, first_s):
+    time_s = first_s + steps_of(hours)
+    [problem] = jointdx.check({"time [s]": time_s, "a": np.sin(np.arange(len(time_s)))})[0].problems
+    assert "2 runs" in problem
+
+
+@pytest.mark.parametrize(
+    ("hours", "spelling", "runs"), [(1, "%M:%S.0", 1), (24, "%H:%M:%S", 1), (1, "%H:%M:%S", 2), (12, "%H:%M:%S", 2)]
+)
+def test_a_clock_that_starts_at_zero_runs_on_only_if_it_can_count_no_further(tmp_path, hours, spelling, runs):
+    rows = [f"{time.strftime(spelling, time.gmtime(at_s))},{np.sin(n)}\n" for n, at_s in enumerate(steps_of(hours))]
+    (tmp_path / "a.csv").write_text("time,a\n" + "".join(rows))
+    assert np.count_nonzero(np.diff(jointdx.read(tmp_path / "a.csv").time_s) != 60) == runs - 1
 
 
 @pytest.mark.parametrize("dial_s", [3600, 86_400])

@@ -66,11 +66,6 @@ def even_clock(sample_rate: float) -> Clock:
     return Clock(sample_rate, 1.5 / sample_rate)
 
 
-def shares_stamps(steps: FloatArray) -> bool:
-    """Whether rows have the stamp of the row before by more than accident."""
-    return bool(np.count_nonzero(steps == 0) > max(1, 0.001 * len(steps)))
-
-
 def measure_clock(time_s: FloatArray) -> Clock | None:
     """None if the stamps don't mostly run forward."""
     steps = np.diff(time_s[np.isfinite(time_s)])
@@ -83,7 +78,7 @@ def measure_clock(time_s: FloatArray) -> Clock | None:
         gap_s = float(2.5 * typical)
     shared = np.mean(steps == 0)
     # A fine clock that gives two rows one stamp now and then is not coarse, and its jitter still counts.
-    coarse = shares_stamps(steps) and (shared > 0.01 or _is_last_digit(low))
+    coarse = shared > max(1 / len(steps), 0.001) and (shared > 0.01 or _is_last_digit(low))
     if coarse and shared < 0.5:  # A tick is about a period, so a row that comes a little late skips one.
         gap_s = max(gap_s, float(2.5 * typical))
     if coarse and len(forward) > 1:  # The first and the last tick hold only some of their rows.

@@ -61,6 +61,15 @@ def read_dates(cells: Mapping[str, str], *, column: str) -> dict[str, datetime]:
     return dates
 
 
+def dial_s(text: str) -> float | None:
+    """After how long a clock that is spelled like this cell starts again. None if it gives the day."""
+    text = text.strip("\"' ")
+    elapsed = _ELAPSED.fullmatch(text)
+    if date_readings(text) or (elapsed and elapsed[1]):
+        return None
+    return 3600.0 if elapsed and elapsed[2] is None else 86_400.0
+
+
 def stamp_reader(first: dict[str, datetime]) -> Callable[[str], float | None]:
     """``stamp_seconds`` for a whole column. Rows within one second differ only in its fraction, and share the rest."""
     whole_seconds = lru_cache(maxsize=16)(partial(stamp_seconds, first=first))

@@ -8,7 +8,7 @@ from datetime import datetime
 from itertools import zip_longest
 
 from jointdx.io.clock import clock_name, names_sample_rate
-from jointdx.io.dates import date_readings, stamp_seconds
+from jointdx.io.dates import date_readings, dial_s, stamp_seconds
 from jointdx.io.table import NOT_NUMBERS, distinct
 from jointdx.io.text import EMPTY_CELLS, is_number, is_text
 
@@ -39,6 +39,7 @@ class Layout:
     aliases: Mapping[str, str] = field(default_factory=dict)
     rearranged: Callable[[list[str]], list[str]] | None = None
     """Puts a row's cells under their names."""
+    dials_s: Mapping[str, float] = field(default_factory=dict)
 
     def clock_groups(self) -> list[list[str]]:
         """The columns to read, split where each signal, or each rate, has a clock column in front of it."""
@@ -91,7 +92,10 @@ def find_layout(all_rows: Sequence[list[str]]) -> Layout:
                 ignored[name] = NOT_NUMBERS if cells else "empty"
     title = [row for row in all_rows[:first_row] if any(row)]
     dates = {names[n]: date_readings(cell) for n, cell in dated.items()}
-    return Layout(names, numeric, first_row, decimal_mark(body), dates, ignored, title, _titled_rate(title))
+    dials_s = {names[n]: dial for n, cell in dated.items() if (dial := dial_s(cell))}
+    return Layout(
+        names, numeric, first_row, decimal_mark(body), dates, ignored, title, _titled_rate(title), dials_s=dials_s
+    )
 
 
 def decimal_mark(rows: Sequence[list[str]]) -> str | None:
@@ -127,7 +131,8 @@ def _header(rows: dict[int, list[str]], numeric: list[bool], in_use: list[bool])
         raise ValueError(f"its header has {len(rows[number])} cells, and its rows have {width}")
     if higher and all(map(_UNIT.fullmatch, names)):
         units, names = names, higher.pop(0)[1]
-    repeated = [n for n, name in enumerate(names) if name and names.count(name) > 1 and not clock_name(name)]
+    uses = Counter(names)
+    repeated = [n for n, name in enumerate(names) if name and uses[name] > 1 and not clock_name(name)]
     # An oscilloscope heads every column "Voltage (V)", and names its channels further up.
     for _, row in higher if repeated else ():
         if len({row[n] for n in repeated} - {""}) == len(repeated):

@@ -16,11 +16,13 @@ _HELD_ROWS = 256
 
 
 class Ordering:
-    def __init__(self, clock: Clock) -> None:
+    def __init__(self, clock: Clock, *, dial_s: float | None = None) -> None:
+        """``dial_s`` is the time after which the stamps must start again, if their spelling shows one."""
+        self._dial_s = dial_s
         # Put between two runs, so that no window spans them.
         self._pause_s = 2 * clock.gap_s
         self._latest_s = max(_LATEST_PERIODS / clock.sample_rate, self._pause_s)
-        self._last_s = self._last_run = np.nan
+        self._first_s = self._last_s = self._last_run = np.nan
         self._offset_s = 0.0
         self.restarts = 0
         self.paused_s = 0.0
@@ -51,7 +53,9 @@ class Ordering:
         known_s = _filled(time_s, self._last_s)
         steps = np.diff(known_s, prepend=self._last_s)
         self._last_s = known_s[-1]
-        wraps_s = self._wraps_s(steps)
+        if np.isnan(self._first_s):
+            self._first_s = known_s[np.isfinite(known_s).argmax()]
+        wraps_s = self._wraps_s(known_s, steps)
         steps += wraps_s
         restarts = steps < -self._latest_s
         if runs is not None:
@@ -70,13 +74,19 @@ class Ordering:
         self._offset_s = offsets_s[-1]
         return time_s + offsets_s, not late
 
-    def _wraps_s(self, steps: FloatArray) -> FloatArray | float:
-        """A time of day goes on past midnight, as do minutes and seconds past the hour."""
+    def _wraps_s(self, time_s: FloatArray, steps: FloatArray) -> FloatArray | float:
+        """A time of day goes on past midnight, as do minutes and seconds past the hour.
+
+        Such a clock starts anywhere on its dial. One that goes back to its first stamp is a stopwatch, and times a new
+        run, unless it is spelled so that it could count no further.
+        """
         starts_again = steps < -self._latest_s
         if not starts_again.any():
             return 0.0
         onward = [(steps >= -dial_s) & (steps <= self._pause_s - dial_s) for dial_s in _DIALS_S]
-        return np.select(onward, _DIALS_S) * starts_again
+        wraps_s = np.select(onward, _DIALS_S) * starts_again
+        is_reset = np.abs(time_s - self._first_s) <= self._pause_s
+        return np.where(is_reset & (wraps_s != self._dial_s), 0, wraps_s)
 
 
 def _filled(column: FloatArray, before: float) -> FloatArray:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+import pyarrow as pa
 import pyarrow.parquet as pq
 
 from jointdx.arrays import FloatArray
@@ -25,5 +26,6 @@ def open_tables(path: Path) -> list[Table]:
         simulated=(schema.metadata or {}).get(b"jointdx.simulated") == b"true",
         dates=[field.name for field in schema if hasattr(field.type, "unit")],
         ignored={field.name: NOT_NUMBERS for field in schema if not is_number_or_time(field.type)},
+        dials_s={field.name: 86_400.0 for field in schema if pa.types.is_time(field.type)},
     )
     return [table]

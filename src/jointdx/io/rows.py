@@ -114,4 +114,7 @@ def tables_of(
 
     groups = layout.clock_groups()
     rate = None if len(groups) > 1 or layout.dates or any(map(clock_name, groups[0])) else layout.sample_rate
-    return [Table(group, read, rate, False, layout.dates, layout.aliases, layout.ignored, problems) for group in groups]
+    return [
+        Table(group, read, rate, False, layout.dates, layout.aliases, layout.ignored, problems, layout.dials_s)
+        for group in groups
+    ]

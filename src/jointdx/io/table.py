@@ -31,6 +31,8 @@ class Table:
     """What else the file holds -> why it isn't read."""
     problems: dict[str, str] = field(default_factory=dict)
     """A kind of problem -> a sentence. It may grow as the blocks are read."""
+    dials_s: Mapping[str, float] = field(default_factory=dict)
+    """A column of times of day, or of minutes and seconds -> the time after which it starts again."""
 
 
 def table_of_arrays(arrays: Mapping[str, Any], *, ignored: Mapping[str, str] | None = None, **details: Any) -> Table:

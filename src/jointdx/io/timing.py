@@ -6,12 +6,13 @@ from itertools import chain
 
 import numpy as np
 
-from jointdx.arrays import BoolArray, FloatArray
+from jointdx.arrays import FloatArray
 from jointdx.errors import InputError
-from jointdx.io.clock import CLOCK_ROWS, Clock, even_clock, measure_clock, shares_stamps
+from jointdx.io.clock import CLOCK_ROWS, Clock, even_clock, measure_clock
 from jointdx.io.columns import ClockColumn, Roles
 from jointdx.io.formats import reading
 from jointdx.io.ordering import Ordering
+from jointdx.io.repeats import SharedStamps, measure_samples
 from jointdx.io.sparse import Standing, usual_spacing
 from jointdx.io.table import Table
 from jointdx.recording import Block
@@ -28,7 +29,6 @@ _RATES_AGREE_WITHIN = 0.02
 _UNITS = {1.0: "seconds", 1e-3: "milliseconds", 1e-6: "microseconds", 1e-9: "nanoseconds"}
 _UNIX_TIMES_S = (9.4e8, 4.2e9)  # the years 2000 to 2100
 _SPREADSHEET_DAYS = (36_500, 73_000)  # the same years
-_HEAD_VALUES = 1 << 23
 _LARGEST_STAMP = 1e20
 
 
@@ -52,20 +52,22 @@ class Timed:
     rows: int = 0
     """So far."""
     ordering: Ordering | None = None
+    drops_repeats: bool = True
+    """False if samples under one stamp may be equal by chance."""
 
 
 class _Head:
     """The first rows of some columns, and then all of their blocks."""
 
-    def __init__(self, table: Table, columns: Sequence[str], *, name: str, rows: int = CLOCK_ROWS) -> None:
+    def __init__(self, table: Table, columns: Sequence[str], *, name: str) -> None:
         self.columns = list(dict.fromkeys(columns))
         self._rest = self._read(table, name)
         self._blocks: list[dict[str, FloatArray]] = []
         self.rows = 0
-        while self.rows < rows and (block := next(self._rest, None)):
+        while self.rows < CLOCK_ROWS and (block := next(self._rest, None)):
             self._blocks.append(block)
             self.rows += len(block[self.columns[0]])
-        self.rows = min(self.rows, rows)
+        self.rows = min(self.rows, CLOCK_ROWS)
 
     def __getitem__(self, column: str) -> FloatArray:
         parts = [block[column] for block in self._blocks]
@@ -96,7 +98,7 @@ def open_timed(
         raise TooShortError(f"{name} has {'one sample' if head.rows else 'no samples'}. Export the recording again.")
     own = checked_sample_rate(table.sample_rate, origin=name)
     _require_agreement(own, stated, f"{name} is saved with a rate of")
-    timed, unit_s = _choose_clock(table, roles, head, name=name, stated=stated or own, fallback=fallback)
+    timed, unit_s = _choose_clock(table, roles, head, columns, name=name, stated=stated or own, fallback=fallback)
     stamped = timed.column if timed.clock else None
     origin = 0.0
     if stamped is not None:
@@ -119,13 +121,40 @@ def open_timed(
             yield Block(values, (_plausible(stamps) - origin) * unit_s), cells[run] if run else None
 
     if timed.clock and (stamped is not None or run):
-        timed.ordering = Ordering(timed.clock)
-    timed.blocks = timed.ordering.order(blocks()) if timed.ordering else (block for block, _ in blocks())
+        timed.ordering = Ordering(timed.clock, dial_s=table.dials_s.get(stamped or ""))
+        timed.blocks = _samples(timed.ordering.order(blocks()), timed, timed.clock, table.problems)
+    else:
+        timed.blocks = (block for block, _ in blocks())
     return timed
 
 
+def _samples(blocks: Iterator[Block], timed: Timed, clock: Clock, problems: dict[str, str]) -> Iterator[Block]:
+    """Each sample once, with a report of the rows that shared a stamp."""
+    shared, rows = SharedStamps(clock, drops_repeats=timed.drops_repeats), 0
+    for block in shared.resolve(blocks):
+        rows += len(block.time_s)
+        if shared.repeats:
+            problems["repeats"] = (
+                f"{shared.repeats} rows ({shared.repeats / (rows + shared.repeats):.0%}) repeat another row's stamp "
+                f"and values, and count once. New rows come at {clock.sample_rate:g} Hz."
+            )
+        if shared.spread_rows:
+            problems["shared"] = (
+                f"{shared.spread_rows} rows have another row's stamp but values of their own, and are put beside it."
+            )
+        if len(block.time_s):
+            yield block
+
+
 def _choose_clock(
-    table: Table, roles: Roles, head: _Head, *, name: str, stated: float | None, fallback: float | None
+    table: Table,
+    roles: Roles,
+    head: _Head,
+    columns: Sequence[str],
+    *,
+    name: str,
+    stated: float | None,
+    fallback: float | None,
 ) -> tuple[Timed, float]:
     """The first clock whose unit is certain, or else one that a known rate gives a unit. Also its seconds per unit."""
     channels = tuple(sorted(roles.channels))
@@ -133,15 +162,20 @@ def _choose_clock(
     hint = float(logged[len(logged) // 2]) if len(logged) else None
     rate = stated or (hint if hint and logged[0] == logged[-1] < np.inf else None) or fallback
 
+    drops_repeats: dict[str, bool] = {}
+
     def scaled(column: str, clock: Clock, unit_s: float) -> tuple[Timed, float]:
         hertz = stated or float(f"{clock.sample_rate / unit_s:.6g}")
-        return Timed(channels, column, clock._replace(sample_rate=hertz, gap_s=clock.gap_s * unit_s)), unit_s
+        clock = clock._replace(sample_rate=hertz, gap_s=clock.gap_s * unit_s)
+        return Timed(channels, column, clock, drops_repeats=drops_repeats[column]), unit_s
 
     doubtful: list[tuple[ClockColumn, Clock | None]] = []
+    compared = columns or [*roles.channels.values()]
     for candidate in roles.clocks:
         column = candidate.column
-        stamps = (head if column in head.columns else _Head(table, [column], name=name))[column]
-        clock = _measure(stamps, table, roles, name)
+        own = head if {column, *compared} <= {*head.columns} else _Head(table, [*compared, column], name=name)
+        stamps = own[column]
+        clock, drops_repeats[column] = _measure(stamps, own, compared)
         if clock and (unit_s := _unit_s(candidate, clock, stamps, hint)):
             if rate and clock.coarse and not candidate.by_name:  # such as the day on which each row was saved
                 continue
@@ -168,29 +202,14 @@ def _plausible(stamps: FloatArray) -> FloatArray:
     return np.where(np.abs(stamps) < _LARGEST_STAMP, stamps, np.nan)
 
 
-def _measure(stamps: FloatArray, table: Table, roles: Roles, name: str) -> Clock | None:
-    """In the stamps' own unit, after repeated rows are dropped and late ones put back."""
+def _measure(stamps: FloatArray, head: _Head, columns: Sequence[str]) -> tuple[Clock | None, bool]:
+    """In the stamps' own unit, once late rows are put back. Also whether equal rows under one stamp are repeats."""
     stamps = _plausible(stamps)
-    steps = np.diff(stamps)
-    if shares_stamps(steps) and _rows_repeat(steps == 0, table, roles, name):
-        stamps = stamps[np.r_[True, steps != 0]]
     clock = measure_clock(stamps)
-    if clock is None or not (np.diff(stamps) < 0).any():
-        return clock
-    ordering = Ordering(clock)
-    ordered = Block.joined(list(ordering.order([(Block(np.empty((0, len(stamps))), stamps), None)]))).time_s
-    # Rows that were sent twice now stand side by side, and must not pass for a coarse clock.
-    return measure_clock(ordered if clock.coarse else ordered[np.r_[True, np.diff(ordered) != 0]])
-
-
-def _rows_repeat(same_stamp: BoolArray, table: Table, roles: Roles, name: str) -> bool:
-    """Whether rows with one stamp are one sample logged again, and not several under a clock with too few digits."""
-    columns = [column for _, column in sorted(roles.channels.items())]
-    head = _Head(table, columns, name=name, rows=min(len(same_stamp) + 1, _HEAD_VALUES // len(columns)))
-    changes = np.any([np.abs(np.diff(_plausible(head[column]))) > 0 for column in columns], axis=0)
-    same_stamp = same_stamp[: len(changes)]
-    among_same, among_others = (changes[rows].sum() / max(rows.sum(), 1) for rows in (same_stamp, ~same_stamp))
-    return bool(20 * among_same < among_others)
+    if clock is None or not (np.diff(stamps) <= 0).any():
+        return clock, True
+    rows = Block(np.stack([head[column] for column in columns]), stamps)
+    return measure_samples(Block.joined(list(Ordering(clock).order([(rows, None)]))))
 
 
 def _unit_s(column: ClockColumn, clock: Clock, stamps: FloatArray, hint: float | None) -> float | None:
