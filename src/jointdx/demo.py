@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from jointdx.diagnosis import Diagnosis
-from jointdx.files import require_empty
+from jointdx.files import filling
 from jointdx.model.model import Model, diagnose
 from jointdx.model.training import train
 from jointdx.report.health_report import write_report
@@ -35,9 +35,15 @@ class Demo(NamedTuple):
 
 def run_demo(folder: Path, report: Path | None = None) -> Demo:
     """Leaves ``training/``, ``new/``, ``model.jdx`` and by default the report in a new or empty folder."""
-    require_empty(folder)
-    report = report or folder / REPORT
-    check_page_destination(report)
+    if report:
+        check_page_destination(report)
+    with filling(folder, last=REPORT) as new:
+        model, truth, diagnoses = _write_demo(new, report or new / REPORT)
+    diagnoses = [replace(found, file=str(folder / Path(found.file).relative_to(new))) for found in diagnoses]
+    return Demo(model, truth, diagnoses, report or folder / REPORT)
+
+
+def _write_demo(folder: Path, report: Path) -> tuple[Model, dict[str, str], list[Diagnosis]]:
     takes, events = replace(PRESETS["wear"], per_label=_RECORDINGS_A_YEAR).plan(_SEED)
     past = [take for take in takes if str(take.columns["recorded_at"]) < _TRAINED_UNTIL]
     since = [take for take in takes if _TRAINED_UNTIL <= str(take.columns["recorded_at"]) < _TODAY]
@@ -46,7 +52,7 @@ def run_demo(folder: Path, report: Path | None = None) -> Demo:
     new = write_plan(Plan(since, [e for e in events if str(e["at"]) < _TODAY]), RIGS["wear"], folder / "new")
     diagnoses = diagnose(model, new, events=new.parent / "events.csv")
     write_report(diagnoses, report, events=new.parent / "events.csv")
-    return Demo(model, {str(take.columns["robot"]): take.label for take in since}, diagnoses, report)
+    return model, {str(take.columns["robot"]): take.label for take in since}, diagnoses
 
 
 def unused_report_name() -> Path:

@@ -88,7 +88,7 @@ def test_an_interrupted_run_leaves_nothing(workers, tmp_path):
     def interrupting(items, description, total):
         yield from items[:3]
         assert len(list(tmp_path.rglob("*.parquet"))) == 3
-        assert [path.name for path in (tmp_path / "data").iterdir()] == [".unfinished"]
+        assert [path.name[:11] for path in (tmp_path / "data").iterdir()] == [".unfinished"]
         raise KeyboardInterrupt
 
     with shown_by(interrupting), pytest.raises(KeyboardInterrupt):

@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 
 from jointdx.errors import InputError
+from jointdx.files import unguarded
 from jointdx.io.formats import reading
 from jointdx.io.limits import require_loadable
 from jointdx.io.text import as_text, cell_reader, decode, read_head, split_cells
@@ -47,7 +48,8 @@ def read_records(path: Path, *, key: str) -> dict[str, dict[str, str]]:
         reader = cell_reader([*io.StringIO(decode(path.read_bytes()), newline=None), "\n", "\n"][first:], separator)
         rows, line = {}, first + 1
         for row in reader:
-            rows[line], line = [" ".join(cell.split("\n")).strip() for cell in row], first + reader.line_num + 1
+            rows[line] = [" ".join(unguarded(cell).split("\n")).strip() for cell in row]
+            line = first + reader.line_num + 1
     if row:
         raise InputError(f"{path} line {max(rows)} opens a quote that is never closed. Close it.")
     names = rows.pop(first + 1)

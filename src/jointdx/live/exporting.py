@@ -4,21 +4,27 @@ import logging
 import math
 from pathlib import Path
 
-from jointdx.data.dataset import load_dataset
+from jointdx.data.dataset import Dataset, load_dataset
 from jointdx.errors import InputError
-from jointdx.files import replacing, require_empty, write_csv
+from jointdx.files import filling, replacing, write_csv
 from jointdx.live.history import stored_at
 from jointdx.model.following import timestamp
 
 log = logging.getLogger(__name__)
+
+_MANIFEST = "manifest.csv"
 
 
 def export_alerts(history: Path, out: Path, *, earlier: Path | None = None) -> int:
     """Write the periods that showed each confirmed alert, and count them. The manifest also lists ``earlier`` data."""
     if not history.is_file():
         raise InputError(f"{history} doesn't exist. Name the history file of jointdx watch.")
-    require_empty(out)
     dataset = load_dataset(earlier) if earlier else None
+    with filling(out, last=_MANIFEST) as new:
+        return _write_dataset(history, new, dataset)
+
+
+def _write_dataset(history: Path, out: Path, dataset: Dataset | None) -> int:
     rows: list[dict[str, object]] = []
     with stored_at(history) as stored:
         for alert in stored.confirmed_alerts():
@@ -49,5 +55,5 @@ def export_alerts(history: Path, out: Path, *, earlier: Path | None = None) -> i
             for entry in dataset.entries
         ]
     header = list(dict.fromkeys(key for row in rows for key in row))
-    write_csv(out / "manifest.csv", [header, *([row.get(key) for key in header] for row in rows)])
+    write_csv(out / _MANIFEST, [header, *([row.get(key) for key in header] for row in rows)])
     return exported

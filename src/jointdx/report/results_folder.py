@@ -10,7 +10,7 @@ import numpy as np
 from jointdx.evaluation.backtesting import Backtest, Followed
 from jointdx.evaluation.outcomes import AlarmOutcome, FailureOutcome
 from jointdx.evaluation.results import EVALUATION_FILES, Evaluation, check_folder
-from jointdx.files import replacing, write_csv
+from jointdx.files import filling, replacing, write_csv
 from jointdx.report import result_tables as tables
 from jointdx.report import spreadsheet
 from jointdx.report.figures import confusion_figure, lines
@@ -23,14 +23,15 @@ _MOST_ROWS, _MOST_LABELS_DRAWN = 200, 24
 
 
 def write_results(result: Evaluation | Backtest, folder: str | os.PathLike[str]) -> Path:
-    """Write what :func:`jointdx.evaluate` or :func:`jointdx.backtest` gave, and return the path of its page."""
+    """Write what :func:`jointdx.evaluate` or :func:`jointdx.backtest` gave, and return the path of its page.
+
+    Earlier results in the folder stay as they are unless all of the new ones can be written.
+    """
     check_results_folder(Path(folder), of_backtest=isinstance(result, Backtest))
     if isinstance(result, Backtest):
-        _save_backtest(result, Path(folder))
         title, sections = "Backtest", _backtest_sections(result)
         lead = tables.backtest_lead(result) + tables.backtest_notes(result)
     else:
-        result.save(folder)
         title, sections = "Evaluation", _evaluation_sections(result)
         best = sorted(result.scores, key=lambda score: -score.balanced_accuracy)[:1]
         lead = [f"The best balanced accuracy is {s.balanced_accuracy:.1%}, by {s.method}." for s in best]
@@ -38,7 +39,13 @@ def write_results(result: Evaluation | Backtest, folder: str | os.PathLike[str])
     if result.skipped:
         lead.append(f"{counted(len(result.skipped), 'recording')} couldn't be used. The first: {result.skipped[0]}")
     shown = [section for section in sections if section.pictures or (section.table and section.table.rows)]
-    return write_page(Path(folder, REPORT), "page.html", title=title, lead=lead, sections=shown)
+    with filling(Path(folder), last=REPORT, replaces=()) as new:
+        if isinstance(result, Backtest):
+            _save_backtest(result, new)
+        else:
+            result.save(new)
+        write_page(new / REPORT, "page.html", title=title, lead=lead, sections=shown)
+    return Path(folder, REPORT)
 
 
 def check_results_folder(folder: Path, *, of_backtest: bool) -> None:

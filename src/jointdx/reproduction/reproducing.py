@@ -12,12 +12,12 @@ from typing import Any, NamedTuple
 from jointdx.cluster import require_cluster
 from jointdx.data.dataset import load_dataset
 from jointdx.errors import InputError
-from jointdx.files import require_empty
+from jointdx.files import filling, replacing, require_empty
 from jointdx.methods.interface import Settings
 from jointdx.methods.md_ca_cnn import source_rows
 from jointdx.methods.registry import get_method, settings_of_each
 from jointdx.reducers import checked_count
-from jointdx.report.page import Section, Table, write_sections
+from jointdx.report.page import REPORT, Section, Table, write_sections
 from jointdx.reproduction.estimating import rough_duration
 from jointdx.reproduction.jobs import run_jobs
 from jointdx.reproduction.paper import Paper, Scale
@@ -110,17 +110,17 @@ def reproduce(
     sections = [section._replace(table=_marked(section.table, samples)) for section in sections]
     title = f"{experiment.title} on {'simulated' if samples.simulated else 'your'} recordings"
     tables = [section.table for section in sections if section.table]
-    _forget_tables(Path(out), store / "tables.txt", now=[table.name for table in tables])
-    return Reproduction(
-        write_sections(Path(out), title=title, lead=notes, sections=sections), notes, tables, samples.skipped
-    )
+    with filling(Path(out), last=REPORT, replaces=_tables_ever_written(store / "tables.txt", now=tables)) as new:
+        write_sections(new, title=title, lead=notes, sections=sections)
+    return Reproduction(Path(out, REPORT), notes, tables, samples.skipped)
 
 
-def _forget_tables(out: Path, written: Path, *, now: list[str]) -> None:
-    """A table that only an earlier run in this folder had would pass for part of this one."""
-    for name in written.read_text().split() if written.exists() else ():
-        (out / f"{Path(name).name}.csv").unlink(missing_ok=True)
-    written.write_text("\n".join(now))
+def _tables_ever_written(listing: Path, *, now: list[Table]) -> list[str]:
+    """Their files' names. A table that only an earlier run in this folder had would pass for part of this one."""
+    names = sorted({*(listing.read_text().split() if listing.exists() else ()), *(table.name for table in now)})
+    with replacing(listing) as file:
+        file.write("\n".join(names).encode())
+    return [f"{Path(name).name}.csv" for name in names]
 
 
 def _notes(

@@ -1,9 +1,7 @@
 """Writing a preset as an ordinary data set: Parquet recordings, a manifest and a robot file."""
 
 import os
-import shutil
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -12,8 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from jointdx.errors import InputError
-from jointdx.files import require_empty, write_csv
+from jointdx.files import filling, write_csv
 from jointdx.parallel import parallel_map
 from jointdx.progress import track
 from jointdx.reducers import checked_count
@@ -61,7 +58,7 @@ def write_plan(
     else:
         jobs = checked_count(workers, name="The number of workers", least=1)
 
-    with _filling(Path(out)) as folder:
+    with filling(Path(out), last=_MANIFEST) as folder:
         (folder / "recordings").mkdir()
         rows = []
         # Workers write nothing, so none can add to a run that is being cleared.
@@ -109,27 +106,3 @@ def _manifest_row(file: str, take: Take, rig: Rig) -> dict[str, object]:
 
 def _write_csv(path: Path, rows: Sequence[Mapping[str, object]]) -> None:
     write_csv(path, [list(rows[0]), *(list(row.values()) for row in rows)])
-
-
-@contextmanager
-def _filling(out: Path) -> Iterator[Path]:
-    """Yield a hidden folder whose contents move up into ``out`` once they are complete, the manifest last."""
-    unfinished = out / ".unfinished"
-    try:
-        with ExitStack() as undo:
-            if not out.exists():
-                out.mkdir(parents=True)
-                undo.callback(_remove_if_empty, out)
-            require_empty(out)
-            unfinished.mkdir()
-            undo.callback(shutil.rmtree, unfinished, ignore_errors=True)
-            yield unfinished
-            for part in sorted(unfinished.iterdir(), key=lambda part: part.name == _MANIFEST):
-                part.rename(out / part.name)
-    except OSError as error:
-        raise InputError(f"{out} can't be written ({error.strerror}). Choose another folder.") from error
-
-
-def _remove_if_empty(folder: Path) -> None:
-    with suppress(OSError):
-        folder.rmdir()
