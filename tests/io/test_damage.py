@@ -52,3 +52,12 @@ def test_a_corrupted_file_gives_no_more_samples_than_it_had_or_a_clear_error(sav
             assert found.samples <= len(FRAME) + 1 or reshared
             if path.name[2:] in CHECKSUMMED and found.channels == list(whole.channels):
                 np.testing.assert_equal(jointdx.read(path).values, whole.values)
+
+
+@pytest.mark.parametrize(
+    ("above", "cells", "below"), [(0, 100_000, 0), (0, 4_500_000, 9), (50_000, 4_500_000, 9), (50_000, 100_000, 9)]
+)
+def test_a_row_that_is_too_long_is_refused_with_the_limit(tmp_path, above, cells, below):
+    (tmp_path / "a.csv").write_text("0.5,1.5\n" * above + "1," * cells + "1\n" + "0.5,1.5\n" * below)
+    with pytest.raises(jointdx.InputError, match=r"a\.csv has a row of over 128 kB.* 1024 channels"):
+        jointdx.read(tmp_path / "a.csv", sample_rate=10)

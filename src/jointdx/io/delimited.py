@@ -13,6 +13,7 @@ from pyarrow import csv
 from jointdx.arrays import FloatArray
 from jointdx.io.arrow import column_floats
 from jointdx.io.layout import Layout, find_layout
+from jointdx.io.limits import require_short_rows
 from jointdx.io.rostopic import with_joint_names
 from jointdx.io.rows import RowReader, tables_of
 from jointdx.io.table import Table
@@ -66,7 +67,8 @@ def _chunks(path: Path, start: int, separator: str, problems: dict[str, str]) ->
         while len(chunk := file.read(_CHUNK_BYTES)) == _CHUNK_BYTES and chunk[-1]:
             end = _row_end(chunk, len(chunk))
             if not end:
-                raise ValueError(f"it has a row of over {_CHUNK_BYTES >> 20} MB, or a quote that is never closed")
+                require_short_rows(chunk.splitlines())
+                raise ValueError("it has a quote that is never closed")
             file.seek(end - len(chunk), io.SEEK_CUR)
             yield chunk[:end]
         while rest := file.read(_CHUNK_BYTES):
@@ -94,6 +96,7 @@ def _parse(chunk: bytes, separator: str, layout: Layout, reader: RowReader) -> I
         yield from _parse(chunk[:middle], separator, layout, reader)
         yield from _parse(chunk[middle:], separator, layout, reader)
     else:
+        require_short_rows(chunk.splitlines())
         lines = (line.lstrip(" ") for line in io.StringIO(decode(chunk), newline=None))
         rows = [[cell.strip() for cell in row] for row in cell_reader(lines, separator)]
         if chunk.count(b'"') % 2 and any("\n" in cell for row in rows for cell in row):

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from jointdx.errors import InputError, missing_extra
-from jointdx.io.limits import TooLargeError
+from jointdx.io.limits import OutOfMemoryError, TooLargeError, is_out_of_memory
 from jointdx.io.memory import open_in_memory
 from jointdx.io.table import Table
 
@@ -80,6 +80,10 @@ def reading(name: object) -> Iterator[None]:
     except TooLargeError as error:
         raise InputError(f"{name} {error}") from error
     except Exception as error:  # The libraries raise every kind, bare Exception included.
+        if is_out_of_memory(error):
+            raise OutOfMemoryError(
+                f"{name} wasn't read, since this process is out of memory. Free some, or raise its limit (ulimit -v)."
+            ) from error
         cause = "".join(filter(str.isprintable, str(error).partition("\n")[0]))[:300].rstrip(". ")
         if not cause or isinstance(error, LookupError | TypeError | AttributeError | ArithmeticError | MemoryError):
             cause = f"it is damaged, or not what its suffix says ({type(error).__name__})"

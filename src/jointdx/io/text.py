@@ -7,13 +7,15 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
+from jointdx.io.limits import MAX_ROW_BYTES, require_short_rows
 from jointdx.io.table import CUT_SHORT
 
 EMPTY_CELLS = ["", "nan", "NaN", "NAN", "-nan", "NA", "N/A", "n/a", "#N/A", "null", "NULL", "None", "-"]
 EMPTY_CELLS += ["#DIV/0!", "#NAME?", "#NUM!", "#REF!", "#VALUE!"]
 # Looser than the parser on purpose: 1,234.5 or (3) must stop the read, not pass for text that can be ignored.
 _NUMBER = re.compile(r"\(?[-+−]?(\d{1,3}([.,'\s]\d{3})+([.,]\d+)?|\d+[.,]?\d*|[.,]\d+|inf)(e[-+]?\d+)?[-%)]?", re.I)
-_HEAD_BYTES = 1 << 18
+# A header and a row, at their longest.
+_HEAD_BYTES = 2 * MAX_ROW_BYTES
 # Commas and spaces also occur inside numbers and dates, so they come last.
 _SEPARATORS = "\t;|, "
 
@@ -30,6 +32,7 @@ def read_head(path: Path) -> list[bytes]:
     if b"\0" in head.rstrip(b"\0"):
         raise ValueError("it is not UTF-8 text")
     lines = head.rstrip(b"\0").splitlines(keepends=True)
+    require_short_rows(lines)
     return lines[:-1] if len(head) == _HEAD_BYTES and head[-1] else lines
 
 
@@ -55,6 +58,7 @@ def without_cut_line(text: bytes, separator: str) -> tuple[bytes, dict[str, str]
     if not text or text.endswith((b"\n", b"\r")):
         return text, {}
     lines = text[-_HEAD_BYTES:].splitlines()
+    require_short_rows(lines)
     *above, last = split_cells(as_text(lines[-200:]), separator)
     above = [row for row in above if row and is_number(row[-1])]
     if not above or not any(map(is_number, last)):
