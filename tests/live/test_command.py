@@ -5,6 +5,7 @@ import sys
 from contextlib import closing, contextmanager, suppress
 
 import httpx
+import pytest
 
 from jointdx.live.history import History
 from tests.live.servers import until
@@ -91,6 +92,24 @@ def test_a_model_of_a_new_name_does_not_make_a_new_robot(model_file, episode_fil
         assert process.wait() == 2
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="Other systems don't hold a process to this limit.")
+def test_more_robots_than_the_process_has_memory_for_end_the_watch_with_the_reason(model_file, episode_file, tmp_path):
+    robots = "".join(f"[robots.r{n}]\nreplay = '{episode_file}'\n" for n in range(1000))
+    (tmp_path / "fleet.toml").write_text(f"model = '{model_file}'\n{robots}")
+    with started(tmp_path, "watch", "fleet.toml", "--port", 0, program=("-c", LITTLE_MEMORY)) as process:
+        [line] = process.communicate(timeout=60)[1].splitlines()
+    assert (process.returncode, "1,000 robots stops" in line, "ulimit -v" in line) == (2, True, True)
+
+
+LITTLE_MEMORY = """
+import resource, threading
+from jointdx.cli.app import main
+from jointdx.live import scoring
+scoring._ROBOTS_FOR_A_PROCESS = 2000
+threading.stack_size(8 << 20)
+resource.setrlimit(resource.RLIMIT_AS, (6_000_000_000,) * 2)
+main()
+"""
 SHORT_DEMO = """
 from jointdx.cli.app import main
 from jointdx.live import demo

@@ -1,8 +1,10 @@
 import os
+from unittest.mock import patch
 
 import pytest
 
 import jointdx
+from jointdx import InputError
 from tests.live.servers import until
 from tests.live.watching import PERIOD_S, assert_as_diagnosed, state_of, told, watching
 from tests.signals import robot_frame
@@ -78,3 +80,17 @@ def test_a_file_that_the_logger_renames_is_not_judged_again(model_file, logs, tm
         hand_over(robot_frame("healthy"), logs / "latest.csv")
         until(lambda: state_of(service) == "healthy")
     assert [verdict.diagnosis.label for verdict in service.verdicts] == ["j1:pitting", "healthy"]
+
+
+def test_a_file_is_neither_blamed_nor_passed_over_when_memory_runs_out(model_file, episode, tmp_path):
+    episode.to_csv(tmp_path / "shift.csv", index=False)
+    with (
+        patch("jointdx.io.limits.MAX_LOADED_BYTES", 1 << 60),  # more than any system grants
+        patch("jointdx.io.delimited.read_head", side_effect=MemoryError),
+        pytest.raises(InputError, match="this process is out of memory"),
+        watching(model_file, tmp_path, folder=".", settle_s=0) as service,
+    ):
+        until(service.stopping.is_set)
+    assert not service.verdicts
+    with watching(model_file, tmp_path, folder=".", settle_s=0) as service:
+        until(lambda: len(service.verdicts) == 11)

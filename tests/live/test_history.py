@@ -1,15 +1,19 @@
+import shutil
 import sqlite3
 import time
 from contextlib import closing
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
 import pytest
 
 import jointdx
+from jointdx.data.manifest import read_manifest
 from jointdx.live.exporting import export_alerts
 from jointdx.live.history import History
 from tests.live.servers import until
+from tests.live.store_history import STORED
 from tests.live.watching import watching
 from tests.signals import robot_frame, write_dataset
 
@@ -64,13 +68,12 @@ def test_retention_removes_what_is_old_but_not_what_was_confirmed(history, revie
 
 
 @pytest.mark.parametrize(
-    ("change", "cause"),
+    ("statement", "cause"),
     [("PRAGMA user_version = 99", "later jointdx"), ("PRAGMA application_id = 7", "another program")],
 )
-def test_a_database_that_is_not_ours_to_read_is_left_alone(tmp_path, change, cause):
+def test_a_database_that_is_not_ours_to_read_is_left_alone(tmp_path, statement, cause):
     History(path := tmp_path / "history.sqlite").close()
-    with closing(sqlite3.connect(path)) as database:
-        database.execute(change)
+    change(path, statement)
     before = path.read_bytes()
     with pytest.raises(jointdx.InputError, match=cause):
         History(path)
@@ -89,6 +92,60 @@ def test_a_history_that_cannot_be_written_is_not_blamed_on_another_service(model
     (tmp_path / "history.sqlite.lock").mkdir()  # Permissions would not hold root back.
     with pytest.raises(jointdx.InputError, match="Let this user write"):
         watching(model_file, tmp_path, folder=".").__enter__()
+
+
+@pytest.fixture
+def stored(tmp_path):
+    """One of its alerts is confirmed, and three periods showed it."""
+    return shutil.copy(STORED / "history-1.sqlite", tmp_path / "history.sqlite")
+
+
+def change(path, statement):
+    with closing(sqlite3.connect(path)) as database, database:
+        database.execute(statement)
+
+
+def test_an_interrupted_export_leaves_nothing_and_can_be_tried_again(stored, tmp_path):
+    with patch.object(History, "signal_npz", side_effect=[b"", KeyboardInterrupt]), pytest.raises(KeyboardInterrupt):
+        export_alerts(stored, tmp_path / "more")
+    assert not (tmp_path / "more").exists()
+    assert export_alerts(stored, tmp_path / "more") == 3
+
+
+def test_a_label_that_starts_like_a_formula_is_guarded_and_comes_back_as_typed(stored, tmp_path):
+    change(stored, "UPDATE alerts SET review_label = '-0.5mm play'")
+    export_alerts(stored, tmp_path / "more")
+    assert ",'-0.5mm play," in (tmp_path / "more/manifest.csv").read_text()
+    assert {entry.label for entry in read_manifest(tmp_path / "more/manifest.csv")} == {"-0.5mm play"}
+
+
+@pytest.mark.parametrize(("sound", "damaged"), [('"growth":', '"growth"!'), ("growth", "grewth"), ("sums", "sume")])
+def test_a_damaged_byte_in_a_robots_state_gets_a_sentence(stored, model_file, tmp_path, sound, damaged):
+    change(stored, f"UPDATE robots SET state = replace(state, '{sound}', '{damaged}')")
+    with pytest.raises(jointdx.InputError, match=r"history\.sqlite is damaged: the state of arm .* Restore it"):
+        watching(model_file, tmp_path, folder=".").__enter__()
+
+
+@pytest.mark.parametrize(
+    ("table", "column", "read"),
+    [
+        ("verdicts", "joints", lambda history: history.verdicts("arm", at_most=9)),
+        ("signals", "diagnosis", lambda history: history.signals(history.open_alerts()[0].id)),
+        ("outbox", "notice", lambda history: history.next_notice("webhook")),
+    ],
+)
+def test_a_damaged_byte_in_other_json_gets_a_sentence(stored, table, column, read):
+    change(stored, f"UPDATE {table} SET {column} = '!' || substr({column}, 2)")
+    with closing(History(stored)) as history, pytest.raises(jointdx.InputError, match=r"history\.sqlite is damaged"):
+        read(history)
+
+
+@pytest.mark.parametrize("left", [0, 1])
+def test_a_history_that_was_cut_to_nothing_does_not_start_afresh(stored, left):
+    stored.write_bytes(stored.read_bytes()[:left])
+    with pytest.raises(jointdx.InputError, match=r"history\.sqlite is empty.* delete it"):
+        History(stored)
+    assert stored.stat().st_size == left
 
 
 def test_exporting_from_a_damaged_history_gets_a_sentence(tmp_path):

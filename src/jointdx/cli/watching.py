@@ -52,6 +52,8 @@ def run_watch(fleet: Fleet, door: Door, *, as_json: bool = False, exit_at_end: b
             with suppress(KeyboardInterrupt):
                 while not service.stopping.wait(0.2) and not (exit_at_end and service.finished):
                     pass
+    except KeyboardInterrupt:  # It was told to stop while it started or stopped.
+        return
     except sqlite3.Error as error:
         raise unusable(fleet.history, error) from None
     if exit_at_end and any(watcher.inlet.dropped["unusable"] for watcher in service.monitor.watchers.values()):

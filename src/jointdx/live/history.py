@@ -11,6 +11,7 @@ from dataclasses import asdict, fields, replace
 from itertools import starmap
 from pathlib import Path
 from typing import Any, NamedTuple
+from zipfile import BadZipFile
 
 import numpy as np
 
@@ -82,7 +83,7 @@ class History:
     """One connection, which threads may share. Those that must not wait for each other open their own."""
 
     def __init__(self, path: Path) -> None:
-        self._db, self._lock = connect(path), threading.RLock()
+        self._path, self._db, self._lock = path, connect(path), threading.RLock()
 
     def close(self) -> None:
         with self._lock:
@@ -100,13 +101,27 @@ class History:
             self._run("BEGIN IMMEDIATE")
             yield
 
+    @contextmanager
+    def decoding(self, what: str) -> Iterator[None]:
+        """Around the reading of stored JSON or arrays. SQLite checks its own structure, and not what its cells hold."""
+        try:
+            yield
+        except InputError:
+            raise
+        except (ValueError, LookupError, TypeError, AttributeError, BadZipFile) as error:
+            raise InputError(
+                f"{self._path} is damaged: {what} can't be read. Restore it from a backup, or choose another history "
+                "file."
+            ) from error
+
     def save_robot(self, robot: str, *, until_s: float | None, state: dict[str, Any]) -> None:
         self._run("REPLACE INTO robots VALUES (?, ?, ?)", robot, until_s, json.dumps(state))
 
     def robot(self, robot: str) -> tuple[float | None, dict[str, Any] | None]:
         """What ``save_robot`` was last given."""
         rows = self._run("SELECT until_s, state FROM robots WHERE robot = ?", robot)
-        return (rows[0][0], json.loads(rows[0][1])) if rows else (None, None)
+        with self.decoding(f"the state of {robot}"):
+            return (rows[0][0], json.loads(rows[0][1])) if rows else (None, None)
 
     def robot_names(self) -> list[str]:
         query = "SELECT robot FROM robots UNION SELECT robot FROM alerts WHERE robot IS NOT NULL"
@@ -131,7 +146,8 @@ class History:
             f"SELECT {', '.join(StoredVerdict._fields)} FROM verdicts WHERE robot = ? ORDER BY start_s DESC LIMIT ?",
             *(robot, at_most),
         )
-        return [StoredVerdict._make([*row, json.loads(joints)]) for *row, joints in reversed(rows)]
+        with self.decoding(f"a verdict on {robot}"):
+            return [StoredVerdict._make([*row, json.loads(joints)]) for *row, joints in reversed(rows)]
 
     def hourly_means(self, robot: str) -> dict[float, dict[str, float]]:
         """An hour's start -> each joint's distance from healthy."""
@@ -184,7 +200,8 @@ class History:
 
     def signals(self, alert_id: str) -> list[Signal]:
         rows = self._run("SELECT id, start_s, shows_it, diagnosis FROM signals WHERE alert = ? ORDER BY id", alert_id)
-        return [Signal(id_, start_s, bool(shows_it), json.loads(found)) for id_, start_s, shows_it, found in rows]
+        with self.decoding("the diagnosis of an alert"):
+            return [Signal(id_, start_s, bool(shows_it), json.loads(found)) for id_, start_s, shows_it, found in rows]
 
     def signal_npz(self, signal_id: int) -> bytes | None:
         return next((npz for [npz] in self._run("SELECT npz FROM signals WHERE id = ?", signal_id)), None)
@@ -200,7 +217,12 @@ class History:
 
     def next_notice(self, route: str) -> tuple[int, dict[str, Any]] | None:
         rows = self._run("SELECT id, notice FROM outbox WHERE route = ? ORDER BY id LIMIT 1", route)
-        return (rows[0][0], json.loads(rows[0][1])) if rows else None
+        if not rows:
+            return None
+        with self.decoding("a notice that waits to be sent"):
+            notice = json.loads(rows[0][1])
+            # A receiver knows a repeat by the id, so no notice goes without one.
+            return rows[0][0], {"id": notice["id"], **notice}
 
     def delivered(self, number: int) -> None:
         self._run("DELETE FROM outbox WHERE id = ?", number)

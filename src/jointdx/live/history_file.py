@@ -3,7 +3,7 @@
 import os
 import sqlite3
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from importlib.resources import files
 from pathlib import Path
 
@@ -21,20 +21,28 @@ _FIXES = {
 
 
 def connect(path: Path) -> sqlite3.Connection:
-    """A new or empty file gets the schema."""
+    """A file that doesn't exist yet is made."""
+    is_new = not path.exists()
+    # Checked before SQLite sees it, which would delete the log beside it with the latest changes.
+    if path.is_file() and not path.stat().st_size:
+        raise _emptied(path)
     try:
         with ExitStack() as undo:
+            if is_new:  # What a full disk leaves of it would pass for a history that was lost.
+                undo.callback(_remove_if_empty, path)
             database = sqlite3.connect(path, timeout=60, isolation_level=None, check_same_thread=False)
             undo.callback(database.close)
-            _prepare(database, path)
+            _prepare(database, path, is_new=is_new)
             undo.pop_all()
     except sqlite3.Error as error:
         raise unusable(path, error) from None
     return database
 
 
-def _prepare(database: sqlite3.Connection, path: Path) -> None:
+def _prepare(database: sqlite3.Connection, path: Path, *, is_new: bool) -> None:
     if not database.execute("SELECT 1 FROM sqlite_master").fetchall():
+        if not is_new:
+            raise _emptied(path)
         schema = files("jointdx.live").joinpath("schema.sql").read_text(encoding="utf-8")
         marks = f"PRAGMA application_id = {_APPLICATION_ID}; PRAGMA user_version = {SCHEMA_VERSION};"
         database.executescript(f"BEGIN; {schema} {marks} COMMIT;")
@@ -44,6 +52,19 @@ def _prepare(database: sqlite3.Connection, path: Path) -> None:
     if version > SCHEMA_VERSION:
         raise InputError(f"{path} has the schema version {version}, from a later jointdx. Upgrade jointdx.")
     database.executescript("PRAGMA journal_mode = WAL; PRAGMA foreign_keys = ON;")
+
+
+def _emptied(path: Path) -> InputError:
+    return InputError(
+        f"{path} is empty, so the alerts and baselines that it held are lost. Restore it from a backup, or delete it "
+        "to start a new history."
+    )
+
+
+def _remove_if_empty(path: Path) -> None:
+    with suppress(OSError):
+        if not path.stat().st_size:
+            path.resolve().unlink()
 
 
 @contextmanager

@@ -1,6 +1,7 @@
 """The threads of a running watch: one per source, one per lane that judges, and one per route for alerts."""
 
 import threading
+import time
 from collections import defaultdict
 from collections.abc import Callable
 from contextlib import ExitStack, closing
@@ -8,6 +9,8 @@ from dataclasses import replace
 from functools import partial
 from typing import Self
 
+from jointdx.errors import InputError
+from jointdx.io.limits import OutOfMemoryError, is_out_of_memory
 from jointdx.live.addresses import Address
 from jointdx.live.alerts import Alert
 from jointdx.live.delivery import couriers
@@ -24,6 +27,7 @@ from jointdx.live.sources.replay import replay
 from jointdx.live.sources.rtde import listen_to_controller
 from jointdx.live.standing import Standing, standings
 from jointdx.live.verdicts import Verdict
+from jointdx.report.wording import counted
 
 _JOIN_S = 15.0
 
@@ -48,6 +52,8 @@ class Service:
         self.stopping = threading.Event()
         self.couriers = couriers(fleet)
         self._failures: list[Exception] = []
+        self._threads: list[threading.Thread] = []
+        self._all_started = threading.Event()
 
     def __enter__(self) -> Self:
         with ExitStack() as stack:
@@ -60,21 +66,33 @@ class Service:
                 inbox = Inbox(self._inbox_bytes // len(shares))
                 self.lanes.append(Lane(robots, inbox, stack.enter_context(scoring(robots))))
             self.monitor = Monitor(self.lanes, ledger, on_verdict=self._on_verdict)
-            jobs = [partial(self.monitor.tend, self.stopping, keep_days=self.fleet.keep_days), *self._listeners()]
+            jobs = self._listeners()
+            jobs += [partial(self.monitor.tend, self.stopping, keep_days=self.fleet.keep_days)]
             jobs += [partial(self.monitor.judge, lane) for lane in self.lanes]
             jobs += [partial(courier.run, self.history, self.stopping) for courier in self.couriers]
+            stack.callback(self._stop_and_join)
             for job in jobs:
-                thread = threading.Thread(target=self.run_or_stop, args=[job], daemon=True)
-                thread.start()
-                stack.callback(thread.join, _JOIN_S)
+                self.start(job)
+            if is_out_of_memory():
+                raise self._too_large("is out of memory")
+            self._all_started.set()
             self._resources = stack.pop_all()
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._stop()
         self._resources.close()
         if self._failures:
             raise self._failures[0]
+
+    def start(self, job: Callable[[], None]) -> threading.Thread:
+        """Run a part of the service in a thread of its own."""
+        thread = threading.Thread(target=self._run_or_stop, args=[job], daemon=True)
+        try:
+            thread.start()
+        except (RuntimeError, MemoryError):
+            raise self._too_large(f"can start no more than {len(self._threads)} threads") from None
+        self._threads.append(thread)
+        return thread
 
     def standings(self) -> list[Standing]:
         return standings(self.monitor.watchers.values(), self.history.open_alerts())
@@ -91,13 +109,31 @@ class Service:
         for lane in self.lanes:
             lane.inbox.close()
 
-    def run_or_stop(self, job: Callable[[], None]) -> None:
-        """The body of each thread."""
+    def _stop_and_join(self) -> None:
+        self._stop()
+        self._all_started.set()
+        deadline_s = time.monotonic() + _JOIN_S
+        for thread in self._threads:
+            thread.join(max(deadline_s - time.monotonic(), 0))
+
+    def _run_or_stop(self, job: Callable[[], None]) -> None:
         try:
-            job()
+            # Work that began while the other threads take the last of the memory would fail in ways that hide why.
+            self._all_started.wait()
+            if not self.stopping.is_set():
+                job()
         except Exception as error:
-            self._failures.append(error)
-            self._stop()
+            is_short = isinstance(error, MemoryError | OutOfMemoryError) or is_out_of_memory()
+            self._failures.append(self._too_large("is out of memory") if is_short else error)
+        finally:
+            if self._failures:
+                self._stop()
+
+    def _too_large(self, cause: str) -> InputError:
+        return InputError(
+            f"The watch of {counted(len(self.fleet.robots), 'robot')} stops, since this process {cause}. Raise its "
+            "limits on memory and threads (ulimit -v, ulimit -u), or split the fleet file among several services."
+        )
 
     def _listeners(self) -> list[Callable[[], None]]:
         jobs: list[Callable[[], None]] = []

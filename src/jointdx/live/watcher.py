@@ -33,7 +33,8 @@ class Watcher:
         self.robot, self._ledger, self._history = robot, ledger, ledger.history
         self._until_s, state = self._history.robot(robot.name)
         self.inlet = Inlet(robot, inbox, latest_s=-math.inf if self._until_s is None else self._until_s)
-        self._episodes = Episodes(robot, state, self._history.repairs(robot.name))
+        with self._history.decoding(f"the state of {robot.name}"):
+            self._episodes = Episodes(robot, state, self._history.repairs(robot.name))
         self._periods = Periods(robot, self._episodes.follower.baseline, score)
         self._period_s = period_of(robot)
         self._overdue_s = robot.silent_s + _OVERDUE_PERIODS * self._period_s

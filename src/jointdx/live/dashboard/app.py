@@ -10,6 +10,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from prometheus_client import CONTENT_TYPE_LATEST
 
 from jointdx.channels import joint_of
+from jointdx.errors import InputError
 from jointdx.labels import HEALTHY, normalise_label
 from jointdx.live.alerts import Alert
 from jointdx.live.dashboard import pictures
@@ -70,6 +71,10 @@ def build_app(service: Service, *, token: str | None) -> FastAPI:
     def in_a_sentence(_: Request, error: HTTPException) -> Response:
         return PlainTextResponse(error.detail, error.status_code)
 
+    @app.exception_handler(InputError)
+    def damaged(_: Request, error: InputError) -> Response:
+        return PlainTextResponse(str(error), 500)
+
     @app.get("/")
     def fleet() -> Response:
         notes = [alert.message for alert in history.open_alerts() if alert.robot is None]
@@ -102,9 +107,9 @@ def build_app(service: Service, *, token: str | None) -> FastAPI:
     @app.get("/alerts/{alert_id}")
     def alert(alert_id: str) -> Response:
         found, signals = alert_of(alert_id), history.signals(alert_id)
-        return page(
-            "alert.html", alert=found, signals=signals, evidence=pictures.evidence_of_alert(history, found, signals)
-        )
+        with history.decoding("the evidence of this alert"):
+            evidence = pictures.evidence_of_alert(history, found, signals)
+            return page("alert.html", alert=found, signals=signals, evidence=evidence)
 
     @app.post("/alerts/{alert_id}")
     def review(form: Form, alert_id: str) -> Response:

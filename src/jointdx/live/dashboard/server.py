@@ -1,7 +1,6 @@
 """Where the dashboard listens, and the thread that serves it."""
 
 import socket
-import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -56,8 +55,7 @@ def serving(service: Service, door: Door) -> Iterator[None]:
         timeout_graceful_shutdown=2,
     )
     server = uvicorn.Server(config)
-    thread = threading.Thread(target=service.run_or_stop, args=[lambda: server.run([door.listener])], daemon=True)
-    thread.start()
+    thread = service.start(lambda: server.run([door.listener]))
     try:
         yield
     finally:

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from jointdx.data.entry import Entry
 from jointdx.errors import InputError
 from jointdx.io.formats import SUFFIXES
+from jointdx.io.limits import OutOfMemoryError
 from jointdx.live.fleet import Folder
 from jointdx.live.history import FileMark, History
 from jointdx.live.inlet import Inlet
@@ -106,6 +107,8 @@ def _read(file: _File, name: str, mark: FileMark | None, inlet: Inlet, source: F
                 inlet.take(block.part(int(new.argmax()), None), clock, wait=True)
         if mark.done and mark.origin_s + time_s[-1] < judged_s:
             inlet.drop("late", f"{name} changed after a later file was judged. Write one file at a time")
+    except OutOfMemoryError:
+        raise
     except InputError as error:
         inlet.refuse(str(error), is_file=True)
     if end_and_wait(inlet):

@@ -4,6 +4,7 @@ import time
 
 from jointdx.data.entry import Entry
 from jointdx.errors import InputError
+from jointdx.io.limits import OutOfMemoryError
 from jointdx.live.fleet import Replay
 from jointdx.live.inlet import Inlet
 from jointdx.live.sources.recordings import end_and_wait, open_recording, pieces
@@ -18,6 +19,8 @@ def replay(inlet: Inlet, source: Replay) -> None:
     for entry in source.entries:
         try:
             _play(entry, inlet, source.speed)
+        except OutOfMemoryError:
+            raise
         except InputError as error:
             inlet.refuse(str(error), is_file=True)
         if not end_and_wait(inlet):
