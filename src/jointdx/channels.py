@@ -9,6 +9,8 @@ _NAMED_JOINT = re.compile(r"(?:j(?:oint)?_?(\d+)[._:-]+|([a-z]\w*)\.(?=[a-z]))(.
 _SETPOINT = re.compile(r"(?:target|commanded)_(.+)|(.+)_(?:setpoint|target|command|cmd)")
 _SPEEDS = {"speed", "velocity"}
 _MOTION = {"position", "angle", *_SPEEDS}
+SYNONYMS = {"angle": "position", "velocity": "speed", "temp": "temperature"}
+"""Another word for a quantity -> the usual one."""
 
 
 def channel_name(column: str) -> str:
@@ -20,6 +22,12 @@ def channel_name(column: str) -> str:
     if setpoint := _SETPOINT.fullmatch(signal):
         signal = f"{setpoint[1] or setpoint[2]}_setpoint"
     return f"{joint}.{signal}"
+
+
+def usual_name(channel: str) -> str:
+    """``j1.velocity_setpoint`` and ``j1.speed_setpoint`` are one signal, and this is the latter."""
+    quantity = quantity_of(channel)
+    return channel.replace(f".{quantity}", f".{SYNONYMS.get(quantity, quantity)}", 1)
 
 
 def without_unit(column: str) -> str:

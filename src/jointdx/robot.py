@@ -12,8 +12,9 @@ from typing import Any
 from jointdx.errors import InputError
 from jointdx.files import replacing
 from jointdx.reducers import REDUCER_KINDS, Reducer, checked_count
+from jointdx.units import UNITS, quantity_key, unit_key
 
-_KEYS = ("sample_rate", "columns", "joints", "nodes")
+_KEYS = ("sample_rate", "columns", "units", "joints", "nodes")
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,8 @@ class Robot:
     """A joint's name -> its motor's pole pairs, for those of ``joints`` that state them."""
     nodes: Mapping[str, str] = field(default_factory=dict)
     """A channel -> the id of its OPC UA node."""
+    units: Mapping[str, str] = field(default_factory=dict)
+    """A signal, or one joint's channel -> the unit that it is logged in."""
 
     @classmethod
     def from_dict(cls, content: Mapping[str, Any], *, origin: str) -> "Robot":
@@ -36,20 +39,23 @@ class Robot:
         columns = _read_names(content, "columns", origin=origin, example='"column" = "j1.current"')
         nodes = _read_names(content, "nodes", origin=origin, example='"j1.current" = "ns=2;s=Axis1.Current"')
         joints, pole_pairs = _read_joints(content.get("joints", {}), origin=origin)
-        return cls(checked_sample_rate(content.get("sample_rate"), origin=origin), columns, joints, pole_pairs, nodes)
+        sample_rate = checked_sample_rate(content.get("sample_rate"), origin=origin)
+        return cls(sample_rate, columns, joints, pole_pairs, nodes, _read_units(content, origin=origin))
 
     def to_dict(self) -> dict[str, Any]:
         joints = {joint: {"reducer": reducer.kind, **asdict(reducer)} for joint, reducer in self.joints.items()}
         for joint in joints.keys() & self.pole_pairs.keys():
             joints[joint]["pole_pairs"] = self.pole_pairs[joint]
-        nodes = {"nodes": dict(self.nodes)} if self.nodes else {}
-        return {"sample_rate": self.sample_rate, "columns": dict(self.columns), "joints": joints, **nodes}
+        optional = {key: dict(table) for key, table in (("nodes", self.nodes), ("units", self.units)) if table}
+        return {"sample_rate": self.sample_rate, "columns": dict(self.columns), "joints": joints, **optional}
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the robot file that ``as_robot`` reads."""
         blocks = [] if self.sample_rate is None else [f"sample_rate = {self.sample_rate}\n"]
         if self.columns:
             blocks.append(_toml_table("columns", self.columns))
+        if self.units:
+            blocks.append(_toml_table("units", self.units))
         if self.nodes:
             blocks.append(_toml_table("nodes", self.nodes))
         for joint, table in self.to_dict()["joints"].items():
@@ -92,6 +98,17 @@ def _read_names(content: Mapping[str, Any], key: str, *, origin: str, example: s
     if not isinstance(table, dict) or not all(isinstance(name, str) for name in table.values()):
         raise InputError(f"{origin} has a bad [{key}] table. Write each line as {example}.")
     return table
+
+
+def _read_units(content: Mapping[str, Any], *, origin: str) -> dict[str, str]:
+    table = _read_names(content, "units", origin=origin, example='current = "mA", or "j3.position" = "mm"')
+    units = {name.strip().casefold(): unit for name, unit in table.items()}
+    for name, unit in units.items():
+        if not (known := UNITS.get(quantity_key(name))):
+            raise InputError(f"{origin} gives a unit for {name!r}, which can't be converted. Use {', '.join(UNITS)}.")
+        if unit_key(unit) not in known:
+            raise InputError(f"{origin} gives {name} the unknown unit {unit!r}. Use {', '.join(known)}.")
+    return units
 
 
 def _read_joints(tables: object, *, origin: str) -> tuple[dict[str, Reducer], dict[str, int]]:

@@ -32,7 +32,7 @@ def test_a_sound_recording_has_no_problems_however_coarse_its_values(signal):
         (np.maximum(NOISE, -1.5), f"j1.vibration at -1.5 ({np.mean(NOISE < -1.5):.1%} of samples)"),
         (NOISE[::4].repeat(4), "j1.vibration (75% of rows repeat, so it updates at 99.8 Hz)"),
         (np.arange(2000), "Rising in every row"),
-        (np.where(FRAME.index % 500 == 9, np.nan, NOISE), "no value count as gaps: j1.vibration (4)"),
+        (np.where(FRAME.index % 500 == 9, np.nan, NOISE), "no value count as lost: j1.vibration (4)"),
     ],
 )
 def test_a_bad_channel_is_named_whatever_the_block_size(monkeypatch, block_rows, signal, sentence):

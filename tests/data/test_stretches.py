@@ -29,8 +29,19 @@ def test_no_stretch_spans_a_gap_and_the_last_of_a_run_reaches_back():
 
 def test_missing_values_are_gaps_and_repeated_rows_count_once():
     rows = np.r_[0:20, 19:40].astype(float)
-    stretches, _ = cut(np.where(rows == 25, np.nan, rows), rows / 100, 7)
-    assert [s.values[0].tolist() for s in stretches] == [list(range(25)), list(range(26, 40))]
+    stretches, _ = cut(np.where((rows == 24) | (rows == 25), np.nan, rows), rows / 100, 7)
+    assert [s.values[0].tolist() for s in stretches] == [list(range(24)), list(range(26, 40))]
+
+
+def test_a_single_lost_row_is_interpolated():
+    rows = np.delete(np.arange(41.0), 25)
+    [stretch], cutter = cut(rows, rows / 100, 7)
+    assert (stretch.values[0].tolist(), cutter.gaps) == (pytest.approx(range(40)), 0)
+
+
+def test_rows_that_are_often_lost_are_not_made_up():
+    rows = np.delete(np.arange(50.0), np.s_[4::5])
+    assert cut(rows, rows / 100, 7)[0] == []
 
 
 @given(st.integers(0, 1000), st.integers(1, 300), st.booleans(), st.sampled_from([100, 40]))

@@ -12,7 +12,7 @@ ANGLE, SPEED = np.sin(OMEGA * TIME), OMEGA * np.cos(OMEGA * TIME)
 
 def axes_of(signals, held=()):
     stretch = stretch_of(signals, rate=RATE, held=held)
-    return find_axes([stretch]), stretch
+    return find_axes([stretch], {}), stretch
 
 
 @pytest.mark.parametrize("unit", [1, 180 / np.pi], ids=["radians", "degrees"])
@@ -24,10 +24,15 @@ def test_degrees_and_radians_give_the_same_angles(unit):
 
 
 @pytest.mark.parametrize("unit", [1, 180 / np.pi], ids=["radians", "degrees"])
-def test_an_angle_that_wraps_at_half_a_turn_is_unwrapped(unit):
-    angle = 2.8 + ANGLE
-    [axis], stretch = axes_of({"j1.position": unit * ((angle + np.pi) % (2 * np.pi) - np.pi)})
-    np.testing.assert_allclose(axis.angle_rad(stretch), angle, atol=1e-6)
+def test_stretches_that_lie_a_turn_apart_get_the_same_angles(unit):
+    stretches = [stretch_of({"j1.position": unit * (2.8 + ANGLE - turn)}, rate=RATE) for turn in (0, 2 * np.pi)]
+    [axis] = find_axes(stretches, {})
+    np.testing.assert_allclose([axis.angle_rad(stretch) for stretch in stretches], [2.8 + ANGLE] * 2, atol=1e-5)
+
+
+def test_a_declared_unit_is_not_guessed():
+    [axis] = find_axes([stretch_of({"j1.position": 30 * ANGLE}, rate=RATE)], {"position": "rad"})
+    assert axis.rad_per_unit == 1
 
 
 def test_a_slide_in_millimetres_among_radians_is_read_in_metres():

@@ -157,7 +157,7 @@ def residual_profiles():
     own, ones = motion(), np.ones((1, 2, GRID.size), np.float32)
     channels = ["j1.current", *OF_J2, "j3.current", "j4.current"]
     sensors = Sensors(
-        own.axes, own.framing, len(TIME), dict(zip(channels, scales(channels), strict=True)), np.full(4, 30)
+        own.axes, own.framing, len(TIME), dict(zip(channels, scales(channels), strict=True)), np.full(4, 30), {}
     )
     spectrum = HealthySpectrum(
         OF_J2[:2], GRID, {"gear": 60}, np.full(2, 0.01), np.arange(1), np.full(1, 9), np.ones(1), 0 * ones, 1e-6 * ones

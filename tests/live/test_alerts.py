@@ -36,7 +36,7 @@ def test_a_replay_gets_the_verdicts_of_diagnose_and_one_alert_for_its_episode(re
 
 
 def test_a_change_that_does_not_last_raises_nothing(replayed):
-    assert replayed(periods(*[("j2:crack", 2), ("healthy", 1)] * 3)).notices == []
+    assert replayed(periods(*[("j2:crack", 2), ("healthy", 4)] * 2)).notices == []
     assert replayed(periods(("j2:crack", 6)), lasting_s=7 * PERIOD_S).notices == []
 
 

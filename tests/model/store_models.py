@@ -121,6 +121,7 @@ def store(kind, folder):
 
 
 if __name__ == "__main__":
-    for kind in KINDS:
+    # Only format 1 could be trained on the others.
+    for kind in KINDS.keys() - {"flags", "zero-efforts"}:
         if not (folder := STORED / f"format-{FORMAT_VERSION}" / kind).exists():
             store(kind, folder)

@@ -1,3 +1,4 @@
+import re
 import tracemalloc
 
 import numpy as np
@@ -118,10 +119,10 @@ def test_a_fault_stands_though_a_sensor_dies_later(model):
 
 
 @pytest.mark.parametrize("gain", [1000, 0.001])
-def test_a_channel_in_other_units_is_never_healthy(model, gain):
+def test_a_channel_in_other_units_is_named(model, gain):
     found = model.diagnose(changed("j1.vibration", gain * HEALTHY["j1.vibration"]))
-    assert found.status != "healthy"
-    assert "j1.vibration" in found.warnings[0]
+    assert found.status == "cannot_judge"
+    assert re.search("j1.vibration is .* so its unit seems to have changed", found.reason)
 
 
 def moving(frame):

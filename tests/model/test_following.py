@@ -62,10 +62,9 @@ def test_a_growing_change_raises_one_alarm_with_its_onset_and_rate(model, tmp_pa
     assert alarm.rate_per_day == pytest.approx(np.polyfit(range(len(since)), since, 1)[0], rel=0.01)
 
 
-def test_two_odd_days_raise_no_alarm(model, tmp_path):
-    found = jointdx.diagnose(model, history(tmp_path, "a", [0, 3, 3, 0, 3, 3, 0], first_day=30))
-    assert sum(each.status == "anomaly" for each in found) == 4
-    assert not any(each.alarms for each in found)
+def test_two_odd_days_raise_no_alarm_and_two_of_every_three_do(model, tmp_path):
+    found = jointdx.diagnose(model, history(tmp_path, "a", [0, 3, 3, 0, 0, 0, 0, 3, 3, 0, 3, 3, 0], first_day=30))
+    assert [bool(each.alarms) for each in found] == [False] * 11 + [True] * 2
 
 
 def test_a_repair_ends_the_alarm_and_the_new_part_gets_its_own_baseline(model, tmp_path):
@@ -137,10 +136,13 @@ def test_events_need_times_and_robots(model, tmp_path):
     ("verdicts", "step_s", "changes"),
     [
         ("xxx", 3600, {2: "raised"}),
-        ("xx.xx.xx", 3600, {}),
+        ("xx.xx.xx", 3600, {4: "raised"}),
+        ("xxxxx..xxxxx..", 10, {7: "raised"}),
+        ("x..x..x..x..x", 3600, {}),
+        ("ff.ff.ff", 24 * 3600, {4: "raised"}),
         ("xxx....x.....", 3600, {2: "raised", 12: "cleared"}),
         ("xxxxxx", 10, {5: "raised"}),
-        ("ffxxffxxx", 3600, {8: "raised"}),
+        ("ffxxffxxx", 3600, {7: "raised"}),
         ("fffff", 6 * 3600, {3: "raised"}),
     ],
 )

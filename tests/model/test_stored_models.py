@@ -2,12 +2,15 @@
 
 import json
 
+import pandas as pd
 import pytest
 
 import jointdx
 from tests.model.store_models import STORED, answers_of
 
-FOLDERS = sorted(STORED.glob("*/*"))
+# Its answers were wrong, so it has a test of its own.
+ZERO_EFFORTS = STORED / "format-1" / "zero-efforts"
+FOLDERS = sorted(set(STORED.glob("*/*")) - {ZERO_EFFORTS})
 each_model = pytest.mark.parametrize("folder", FOLDERS, ids=lambda folder: f"{folder.parent.name}-{folder.name}")
 
 
@@ -42,3 +45,16 @@ def test_saved_again_it_gives_the_same_answers(folder, tmp_path):
 def test_a_model_of_0_1_0_that_reads_angles_asks_to_be_trained_again():
     folder = STORED / "format-1" / "arm"
     assert all("Train it again" in found.warnings[-1] for found in jointdx.diagnose(folder / "model.jdx", folder))
+
+
+def test_a_model_whose_efforts_were_all_zero_vouches_for_nothing():
+    [found] = jointdx.diagnose(ZERO_EFFORTS / "model.jdx", ZERO_EFFORTS)
+    assert found.status == "cannot_judge"
+    assert "no signal that could show a fault" in found.reason
+
+
+@pytest.mark.parametrize(("name", "status"), [("healthy-1-900", "healthy"), ("j2-crack-1-901", "fault")])
+def test_a_model_that_read_a_flag_judges_logs_in_which_it_stays_at_zero(name, status):
+    folder = STORED / "format-1" / "flags"
+    log = pd.read_parquet(folder / f"{name}.parquet").assign(Robot_ProtectiveStop=0)
+    assert jointdx.load_model(folder / "model.jdx").diagnose(log).status == status

@@ -24,6 +24,9 @@ def train(
         str, Option(metavar="NAME", help="auto, md-ca-cnn, ms-secnn, fisher-sae, or one of their baselines.")
     ] = "auto",
     settings: Set = None,
+    events: Annotated[
+        Path | None, Option(metavar="FILE", help="A table of failures and repairs. Only what came before is learned.")
+    ] = None,
     sample_rate: SampleRate = None,
     robot: RobotFile = None,
     seed: Seed = 0,
@@ -45,6 +48,7 @@ def train(
             settings=parse_settings(settings),
             sample_rate=sample_rate,
             robot=robot,
+            events=events,
             seed=seed,
             device=device,
             checkpoint=checkpoint,
@@ -63,6 +67,9 @@ def diagnose(
     paths: Annotated[list[Path], Argument(metavar="PATH...", help="Recordings, folders or manifests.")],
     events: Annotated[
         Path | None, Option(metavar="FILE", help="A table of failures and repairs. A repair starts a new baseline.")
+    ] = None,
+    name: Annotated[
+        str | None, Option("--name", metavar="ROBOT", help="Which robot it is, where no manifest says.")
     ] = None,
     report: Annotated[
         Path | None, Option(metavar="FILE.html", help="Write one offline page: verdict, trends and evidence.")
@@ -89,7 +96,9 @@ def diagnose(
     if csv:
         check_csv_destination(csv, paths)
     with reporting():
-        diagnoses = jointdx.diagnose(model, paths, sample_rate=sample_rate, robot=robot, events=events, cluster=cluster)
+        diagnoses = jointdx.diagnose(
+            model, paths, sample_rate=sample_rate, robot=robot, name=name, events=events, cluster=cluster
+        )
         unread = [diagnosis for diagnosis in diagnoses if not diagnosis.readable]
         any_read, ranked, written = len(unread) < len(diagnoses), standings(diagnoses, events), []
         # A mistyped path must not cost the last good report.

@@ -31,6 +31,8 @@ class Dataset:
     entries: list[Entry]
     """Each has a label."""
     robot: Robot
+    is_labelled: bool = True
+    """False where all are taken for healthy, since none has a label."""
 
 
 def load_dataset(
@@ -64,7 +66,8 @@ def load_dataset(
             "Give it one in the manifest, or move it into a label's folder."
         )
     known = as_robot(robot or robot_file_beside(data))
-    return Dataset(name, entries, replace(known, sample_rate=float(sample_rate) if sample_rate else known.sample_rate))
+    known = replace(known, sample_rate=float(sample_rate) if sample_rate else known.sample_rate)
+    return Dataset(name, entries, known, is_labelled=not unlabelled)
 
 
 def robot_file_beside(data: Any) -> Path | None:

@@ -4,16 +4,20 @@ import logging
 import math
 from collections.abc import Iterator, Mapping, Sequence
 
-from jointdx.channels import evidence_rows, is_error, is_speed, joint_of
+from jointdx.arrays import FloatArray
+from jointdx.channels import evidence_rows, is_error, is_speed, joint_of, motion_rows, quantity_of
 from jointdx.data.entry import Entry
 from jointdx.data.stretches import Cutter
 from jointdx.io.stream import Stream
 from jointdx.robot import Robot
+from jointdx.units import conversion, declared_unit, radians_per_unit
 
 log = logging.getLogger(__name__)
 
 _NAMES_SHOWN = 6
 _FLAT_ROWS = 32
+_PARKED_SHARE = 0.02
+_BRIDGED = "A single lost row is interpolated, and no window spans more."
 _UNLOGGED_SPEED_DEG_S = 90.0
 
 
@@ -36,18 +40,20 @@ def _clock_problems(stream: Stream, cutter: Cutter) -> Iterator[tuple[str, str]]
         yield "runs", f"The table holds {restarts + 1} runs, read end to end. To judge each alone, save it as a file."
     if (gaps := cutter.clock_gaps - restarts) > 0:
         lost_s = cutter.lost_s - (ordering.paused_s - restarts / clock.sample_rate if ordering else 0)
-        yield "gaps", f"The clock has {gaps} gap{'s' * (gaps > 1)}, of {lost_s:.3g} s in all. No window spans a gap."
+        yield "gaps", f"The clock has {gaps} gap{'s' * (gaps > 1)}, of {lost_s:.3g} s in all. {_BRIDGED}"
     if ordering and ordering.late_rows:
         yield "order", f"Rows came out of order in {ordering.late_rows} places, and were put back by their stamps."
     if cutter.repeats:
         share = cutter.repeats / (cutter.rows + cutter.repeats)
         yield (
-            "repeats",
-            f"{cutter.repeats} rows ({share:.0%}) repeat another row's stamp, and count once. "
-            f"New rows come at {clock.sample_rate:g} Hz.",
+            "frozen",
+            f"The clock stands still for {cutter.repeats} rows ({share:.0%}), which are left out.",
         )
     if clock.jitters:
-        yield "jitter", f"The clock jitters, so the samples are put on an even grid of {clock.sample_rate:g} Hz."
+        yield (
+            "jitter",
+            f"The clock jitters round {clock.sample_rate:g} Hz. Samples that follow it are put on an even grid.",
+        )
     rates = {f"{timed.clock.sample_rate:.3g}": timed.clock.sample_rate for timed in stream.timings if timed.clock}
     if len(rates) > 1:
         yield (
@@ -61,7 +67,7 @@ def _channel_problems(stream: Stream, cutter: Cutter) -> Iterator[tuple[str, str
     tally, channels, clock = cutter.tally, stream.channels, stream.clock
     is_flat, is_held, limits = tally.flat, tally.held, tally.clipped()
     if empty := [f"{channels[n]} ({rows})" for n, rows in enumerate(cutter.missing) if rows]:
-        yield "missing", f"Rows with no value count as gaps: {listed(empty)}."
+        yield "missing", f"Rows with no value count as lost: {listed(empty)}."
     # An angle, a set-point or a following error is rightly flat while its joint waits.
     sensors = [n for n in evidence_rows(channels) if tally.present[n] > 1 and not is_error(channels[n])]
     if dead := [channels[n] for n in sensors if is_flat[n]]:
@@ -69,7 +75,9 @@ def _channel_problems(stream: Stream, cutter: Cutter) -> Iterator[tuple[str, str
     live = [n for n in sensors if tally.changes[n] and not is_held[n]]
     if died := [channels[n] for n in live if tally.flat_for[n] > max(_FLAT_ROWS, cutter.rows / 4)]:
         yield "died", f"Flat for the last quarter or more, so dead unless the drives were off: {listed(died)}."
-    if clipped := [(channels[n], *limits[n]) for n in live if n in limits]:
+    # The holding current of a parked joint stands at one value too.
+    parked = _parked_rows(channels, tally.range)
+    if clipped := [(channels[n], *limits[n]) for n in live if n in limits and n not in parked]:
         shares = [f"{channel} at {limit:g} ({share:.1%} of samples)" for channel, limit, share in clipped]
         yield "clipped", f"Clipped, so widen the sensor's range: {listed(shares)}."
     if counters := [channels[n] for n in live if tally.always_rises[n] and tally.changes[n] >= _FLAT_ROWS]:
@@ -89,13 +97,25 @@ def _channel_problems(stream: Stream, cutter: Cutter) -> Iterator[tuple[str, str
         yield "held", f"Held, as when a logger polls faster than the sensor: {listed(held)}."
 
 
+def _parked_rows(channels: Sequence[str], ranges: FloatArray) -> set[int]:
+    """The efforts of joints that hardly move beside the liveliest one."""
+    motions = motion_rows(channels)
+    return {
+        row
+        for row, own in motions.items()
+        if ranges[own]
+        <= _PARKED_SHARE
+        * max(ranges[n] for n in motions.values() if quantity_of(channels[n]) == quantity_of(channels[own]))
+    }
+
+
 def orders_above_nyquist(stream: Stream, cutter: Cutter, robot: Robot) -> dict[str, str]:
     """The fault orders that the rate can't show at each joint's top speed."""
     hidden, largest = [], cutter.tally.largest
     for joint, reducer in robot.joints.items():
         rates = [t.clock.sample_rate for t in stream.timings if t.clock and joint in map(joint_of, t.channels)]
         speeds = [
-            largest[n] * _degrees_per_s(stream.columns.get(channel, ""))
+            _in_degrees(largest[n], channel, robot)
             for n, channel in enumerate(stream.channels)
             if joint_of(channel) == joint and is_speed(channel) and "motor" not in channel
         ]
@@ -107,10 +127,11 @@ def orders_above_nyquist(stream: Stream, cutter: Cutter, robot: Robot) -> dict[s
     return {"nyquist": sentence} if hidden else {}
 
 
-def _degrees_per_s(column: str) -> float:
-    """Per unit of a speed column, which is in rad/s unless its name says otherwise."""
-    name = column.casefold()
-    return 6.0 if "rpm" in name else 1.0 if "deg" in name or "°" in name else math.degrees(1)
+def _in_degrees(speed: float, channel: str, robot: Robot) -> float:
+    is_declared = declared_unit(robot.units, channel)
+    return math.degrees(
+        speed * (conversion(robot.units, channel)[1] if is_declared else radians_per_unit(top_speed=speed))
+    )
 
 
 def duplicates(fingerprints: Mapping[Entry, tuple[int, ...]]) -> dict[Entry, str]:

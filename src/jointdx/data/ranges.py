@@ -11,31 +11,41 @@ from jointdx.arrays import BoolArray, FloatArray, IntArray
 from jointdx.channels import (
     evidence_rows,
     is_context,
+    is_effort,
     is_error,
     is_motion,
+    is_phase,
     is_speed,
     motion_rows,
     signal_of,
     tracking_rows,
 )
+from jointdx.data.conditioning import roughness
 from jointdx.recording import Stretch, usual_spread
 from jointdx.signal.windows import blocks_of
 
 _REST_SHARE = 0.2
 _STILL_SHARE, _STUCK_SHARE = 0.03, 0.02
 _FAR_OUTSIDE = 20
+# No fault or payload raises every joint's effort this far at once.
+_ALL_OUTSIDE = 4
 _LEAST_FLAT_SAMPLES = 8
 _PIECE_SAMPLES = 1024
 _PARKED = 1e-9
 
 
 class Finding(NamedTuple):
-    kind: Literal["rest", "dead", "odd"]
-    """A stretch at rest or with a dead channel isn't scored. An odd one is, but isn't healthy if it lasts."""
+    kind: Literal["rest", "dead", "unit", "odd", "far"]
+    """A stretch at rest, with a dead channel or in another unit isn't scored. An odd one is, but isn't healthy if it
+    lasts. One that is far outside training isn't a known fault either."""
     reason: str
 
+    @property
+    def is_scored(self) -> bool:
+        return self.kind in ("odd", "far")
 
-AT_REST = Finding("rest", "the arm is at rest, or its signals are far weaker than in training")
+
+AT_REST = Finding("rest", "the arm is at rest, or its signals are far weaker than in training, as in another unit")
 
 
 @dataclass(frozen=True)
@@ -54,9 +64,18 @@ class Ranges:
     """Where no motion is logged, the arm is at rest if no channel moves by this share of its typical movement."""
     must_update: list[str]
     """The sensors that gave a new value in nearly every sample."""
+    roughness: list[float] | None
+    """The usual size of a sensor's second difference, and zero for other channels. A model of format 1 has none."""
+    flags: Sequence[str] = ()
+    """Columns of 0 and 1, which only a model of format 1 reads."""
 
     def check(self, stretch: Stretch) -> Finding | None:
-        values, movement = stretch.values, _movement(stretch)
+        values, movement, peaks = stretch.values, _movement(stretch), np.abs(stretch.values).max(-1)
+        if (times := peaks / self._largest_of_kind * self._is_limited).max() > _FAR_OUTSIDE:
+            return self._other_unit(int(times.argmax()), f"{times.max():,.0f} times its training range")
+        for rows in self._effort_kinds:
+            if (least := (peaks / np.array(self.largest).clip(_PARKED))[rows].min()) > _ALL_OUTSIDE:
+                return self._other_unit(rows[0], f"over {least:.0f} times its training range, as at every joint")
         for measured, error in self._tracking_rows:
             typical = self.typical_movement[measured]
             if movement[measured] < _STUCK_SHARE * typical and movement[error] > _REST_SHARE * typical:
@@ -67,6 +86,9 @@ class Ranges:
             steps, half = np.abs(np.diff(values)), np.array(self.typical_movement) / 2
             swings = self.is_sensor & ~self._is_parked & (movement > half)
             swings &= (np.sqrt((steps**2).mean(-1)) < movement / 2) & (steps.max(-1) < 2 * movement)
+            rows, largest = self._moving_rows, self._largest_of_kind
+            if swings.any() and movement[rows].any() and (peaks / largest)[rows].max() * _FAR_OUTSIDE < 1:
+                return self._other_unit(rows[int(movement[rows].argmax())], "far smaller than in training")
             if swings.any():
                 return Finding(
                     "odd", f"the angles and speeds stand still while {self.channels[swings.argmax()]} swings"
@@ -76,18 +98,23 @@ class Ranges:
         steps = np.diff(values[:, :: max(1, stretch.samples // 16)]) == 0
         limits = np.where((steps[:, 1:] & steps[:, :-1]).any(1), self.flat_limit, stretch.samples).tolist()
         for row, start, stop, samples in _flat_runs(values, self.channels, longer_than=limits):
-            if 4 * (stop - start) >= stretch.samples and samples > self.flat_limit[row]:
+            if 4 * (stop - start) >= stretch.samples and not self.is_flag[row] and samples > self.flat_limit[row]:
                 # A current is rightly flat while the drives are off.
                 flat = replace(stretch, values=values[:, start:stop])
                 return AT_REST if self._at_rest(_movement(flat)) else self.dead(row)
         if held := [channel for channel in stretch.held if channel in self.must_update]:
             return Finding("dead", f"{held[0]} repeats its values, so it updates more slowly than in training")
-        outside = np.abs(values).max(-1) > _FAR_OUTSIDE * self._of_liveliest_joint(self.largest)
-        if outside.any():
-            return Finding("odd", f"{self.channels[outside.argmax()]} is over {_FAR_OUTSIDE} times its training range")
+        times = peaks / np.array(self.largest).clip(_PARKED) * (self._is_evidence & ~self._is_parked)
+        # A held angle lags its command, which is no error of the joint's.
+        times[[name.removesuffix("_error") in stretch.held and is_error(name) for name in self.channels]] = 0
+        row = int(times.argmax())
+        if times[row] > _FAR_OUTSIDE**2 and self.is_sensor[row]:
+            return self._other_unit(row, f"{times[row]:,.0f} times its training range")
+        if times[row] > _FAR_OUTSIDE:
+            return Finding("far", f"{self.channels[row]} is over {_FAR_OUTSIDE} times its training range")
         weak = self.is_sensor & (movement > 0) & (movement * _FAR_OUTSIDE**2 < self.typical_movement)
         if weak.any():
-            return Finding("odd", f"{self.channels[weak.argmax()]} is hundreds of times weaker than in training")
+            return self._other_unit(int(weak.argmax()), "hundreds of times weaker than in training")
         return None
 
     def is_faint(self, stretch: Stretch) -> BoolArray:
@@ -99,7 +126,36 @@ class Ranges:
 
     @cached_property
     def is_sensor(self) -> BoolArray:
-        return _is_sensor(self.channels)
+        return _is_sensor(self.channels) & ~self.is_flag
+
+    @cached_property
+    def is_flag(self) -> BoolArray:
+        return np.isin(self.channels, self.flags)
+
+    @cached_property
+    def _is_evidence(self) -> BoolArray:
+        return np.isin(np.arange(len(self.channels)), evidence_rows(self.channels))
+
+    @cached_property
+    def _effort_kinds(self) -> list[list[int]]:
+        """The rows of each effort that several joints log."""
+        signals = dict.fromkeys(signal_of(name) for name in self.channels if is_effort(name))
+        kinds = ([row for row, name in enumerate(self.channels) if signal_of(name) == own] for own in signals)
+        return [rows for rows in kinds if len(rows) > 1]
+
+    @cached_property
+    def _is_limited(self) -> BoolArray:
+        """Per channel: a motion or an effort, which no fault can take far beyond what the drive allows."""
+        return np.array([is_motion(name) or is_effort(name) or is_phase(name) for name in self.channels])
+
+    @cached_property
+    def _largest_of_kind(self) -> FloatArray:
+        """Per channel, over all joints, since a joint that was parked in training says little of its own range."""
+        kinds = np.array([signal_of(name).removesuffix("_setpoint") for name in self.channels])
+        return np.array([np.max(self.largest, where=kinds == kind, initial=_PARKED) for kind in kinds])
+
+    def _other_unit(self, row: int, size: str) -> Finding:
+        return Finding("unit", f"{self.channels[row]} is {size}, so its unit seems to have changed")
 
     def _at_rest(self, movement: FloatArray) -> bool:
         if not any(map(is_motion, self.channels)):
@@ -160,6 +216,7 @@ def learn_ranges(stretches: Sequence[Stretch], labels: Sequence[str]) -> Ranges:
     by_label = [np.array(labels) == label for label in set(labels)]
     usual_flat: IntArray = np.max([np.quantile(flat[rows], 0.75, axis=0, method="lower") for rows in by_label], axis=0)
     always_updates = np.all([updates[rows].mean(0) > 0.8 for rows in by_label], axis=0) & _is_sensor(channels)
+    usual_roughness = np.median([roughness(stretch.values[:, :_PIECE_SAMPLES]) for stretch in stretches], axis=0)
     return Ranges(
         channels,
         typical.tolist(),
@@ -170,6 +227,7 @@ def learn_ranges(stretches: Sequence[Stretch], labels: Sequence[str]) -> Ranges:
         (2 * usual_flat + _LEAST_FLAT_SAMPLES).tolist(),
         _REST_SHARE * float(min(np.median(activity[rows]) for rows in by_label)),
         np.array(channels)[always_updates].tolist(),
+        (usual_roughness * _is_sensor(channels)).tolist(),
     )
 
 

@@ -1,20 +1,24 @@
 """From blocks of any size to stretches: the one path that training, evaluation and diagnosis share."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import pairwise
 
 import numpy as np
 
 from jointdx.arrays import BoolArray, FloatArray
+from jointdx.data.conditioning import at_rate, evenly_spaced, unwrapped, without_wild_samples
 from jointdx.data.tally import HELD_ROWS, Tally, changes_of
 from jointdx.io.clock import Clock
 from jointdx.recording import Block, Stretch
-from jointdx.signal.resampling import on_even_grid, resample, same_rate
+from jointdx.signal.resampling import same_rate
+from jointdx.units import conversion
 
 # Loggers write codes like 9.9e37 for "no value". This is far above any reading, and its square fits in float32.
 _LARGEST_VALUE = 1e15
-_FLAT_REACH = 8
+_BRIDGED_PERIODS = 2.5
+# Where more rows than this are lost, interpolation would change the signals.
+_MOST_LOST_SHARE = 0.05
 
 
 class Cutter:
@@ -24,9 +28,23 @@ class Cutter:
     """
 
     def __init__(
-        self, clock: Clock, channels: tuple[str, ...], *, sample_rate: float, samples: int, min_samples: int
+        self,
+        clock: Clock,
+        channels: tuple[str, ...],
+        *,
+        sample_rate: float,
+        samples: int,
+        min_samples: int,
+        units: Mapping[str, str] | None = None,
+        usual_roughness: Sequence[float] | None = None,
     ) -> None:
         self._clock, self._channels, self._sample_rate = clock, channels, sample_rate
+        self._conversion = (
+            np.transpose([conversion(units, channel) for channel in channels])[..., None] if units else None
+        )
+        self._usual_roughness = usual_roughness
+        # One row lost is bridged. The pause between two runs is longer than that.
+        self._bridged_s = max(clock.gap_s, 0 if clock.coarse else _BRIDGED_PERIODS / clock.sample_rate)
         self._ratio = 1.0 if same_rate(clock.sample_rate, sample_rate) else sample_rate / clock.sample_rate
         self._rows = math.ceil(samples / self._ratio)
         self._min_samples = min_samples
@@ -34,6 +52,7 @@ class Cutter:
         self._pending_rows = 0
         self._previous: Block | None = None
         self._last_s = math.nan
+        self._last_whole_s = math.nan
         self._last_was_missing = False
         self.rows = 0
         """Rows seen so far, less repeats."""
@@ -55,8 +74,8 @@ class Cutter:
             yield from self.push(block)
         yield from self.finish()
 
-    def count(self, block: Block) -> tuple[Block, BoolArray, BoolArray]:
-        """Take a block's rows into the counts. Gives those that are new, which are missing, and which follow a gap."""
+    def count(self, block: Block) -> tuple[Block, BoolArray]:
+        """Take a block's rows into the counts. Gives those that are new and whole, and which of them follow a gap."""
         values, time_s = block
         steps = np.diff(time_s, prepend=self._last_s)
         self._last_s = time_s[-1] if len(time_s) else self._last_s
@@ -65,32 +84,32 @@ class Cutter:
             values, time_s, steps = values[:, steps != 0], time_s[steps != 0], steps[steps != 0]
         present = np.abs(values) < _LARGEST_VALUE
         missing = ~(present.all(0) & np.isfinite(time_s))
-        if missing.any():
-            self.missing += (~present).sum(1)
-            self.unused_rows += int(missing.sum())
         if len(time_s):
             self.tally.add(np.where(present, values, np.nan) if missing.any() else values)
         self.rows += len(time_s)
         jumps = steps > self._clock.gap_s
         self.clock_gaps += int(jumps.sum())
         self.lost_s += float((steps[jumps] - 1 / self._clock.sample_rate).sum())
-        return Block(values, time_s), missing, jumps | (steps < 0)
+
+        # Under a coarse clock, the stamps can't show that a row has been taken out.
+        after_missing = np.r_[self._last_was_missing, missing][: len(missing)] & self._clock.coarse
+        self._last_was_missing = bool(missing[-1]) if len(missing) else self._last_was_missing
+        if missing.any():
+            self.missing += (~present).sum(1)
+            self.unused_rows += int(missing.sum())
+            values, time_s, after_missing = values[:, ~missing], time_s[~missing], after_missing[~missing]
+        steps = np.diff(time_s, prepend=self._last_whole_s)
+        self._last_whole_s = time_s[-1] if len(time_s) else self._last_whole_s
+        return Block(values, time_s), (steps > self._bridged_s) | (steps < 0) | after_missing
 
     def push(self, block: Block) -> list[Stretch]:
-        block, missing, after_gap = self.count(block)
-        if not len(missing):
-            return []
-        after_missing = np.r_[self._last_was_missing, missing[:-1]]
-        self._last_was_missing = bool(missing[-1])
-        opens_run = ~missing & (after_missing | after_gap)
-        self.gaps += int(opens_run.sum())
-        edges = np.unique(np.r_[0, np.flatnonzero(opens_run | (missing & ~after_missing)), len(missing)])
+        block, after_gap = self.count(block)
+        self.gaps += int(after_gap.sum())
         stretches = []
-        for start, stop in pairwise(edges):
-            if opens_run[start]:
+        for start, stop in pairwise(np.unique(np.r_[0, np.flatnonzero(after_gap), len(after_gap)])):
+            if after_gap[start]:
                 stretches += self.finish()
-            if not missing[start]:
-                stretches += self._extend(block.part(start, stop))
+            stretches += self._extend(block.part(start, stop))
         return stretches
 
     def finish(self) -> list[Stretch]:
@@ -120,26 +139,22 @@ class Cutter:
     def _stretch(self, run: Block, repeated_rows: int = 0) -> list[Stretch]:
         values, time_s = run
         held = tuple(self._channels[n] for n in _held_rows(values, below_share=0.9 * self._ratio))
-        expected_s = (len(time_s) - 1) / self._clock.sample_rate
-        drifted = abs(time_s[-1] - time_s[0] - expected_s) > max(0.01 * expected_s, self._clock.gap_s)
-        if self._clock.jitters or (drifted and not self._clock.coarse):
-            values = on_even_grid(values, time_s=time_s, sample_rate=self._clock.sample_rate)
+        if (lost := int(np.count_nonzero(np.diff(time_s) > self._clock.gap_s))) > max(
+            1, _MOST_LOST_SHARE * len(time_s)
+        ):
+            self.unused_rows += len(time_s) - repeated_rows
+            self.gaps += lost
+            return []
+        if self._conversion is not None:
+            values = (values - self._conversion[0]) * self._conversion[1]
+        values = evenly_spaced(unwrapped(without_wild_samples(values), self._channels), time_s, self._clock)
         if self._ratio != 1:
-            values = _keeping_flat(values, resample(values, ratio=self._ratio))
+            values = at_rate(values, ratio=self._ratio, usual_roughness=self._usual_roughness)
         if values.shape[-1] < self._min_samples:
             self.unused_rows += len(time_s) - repeated_rows
             return []
         repeated = int(repeated_rows / len(time_s) * values.shape[-1] + 1e-6)
         return [Stretch(values.astype(np.float32), self._channels, self._sample_rate, float(time_s[0]), repeated, held)]
-
-
-def _keeping_flat(original: FloatArray, resampled: FloatArray) -> FloatArray:
-    """A dead channel is known by being exactly flat, which a filter's ringing would hide."""
-    rows, count = original.shape[-1], resampled.shape[-1]
-    nearest, reach = np.arange(count) * rows // count, _FLAT_REACH * -(-rows // count)
-    changes = (np.diff(original, prepend=original[:, :1]) != 0).cumsum(1)
-    flat = changes[:, np.minimum(nearest + reach, rows - 1)] == changes[:, np.maximum(nearest - reach, 0)]
-    return np.where(flat, original[:, nearest], resampled)
 
 
 def _held_rows(values: FloatArray, *, below_share: float) -> list[int]:

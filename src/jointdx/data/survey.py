@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from jointdx.channels import is_temperature
+from jointdx.channels import is_temperature, usual_name
 from jointdx.data.dataset import Dataset
 from jointdx.data.entry import Entry
 from jointdx.errors import InputError
@@ -35,6 +35,7 @@ def survey_all(dataset: Dataset, skipped: dict[Entry, str]) -> Iterator[Survey]:
 
 def common_channels(surveys: list[Survey], skipped: dict[Entry, str]) -> tuple[str, ...]:
     """The channels that most recordings have, and last the temperatures, if all have them."""
+    surveys = _spelled_alike(surveys)
     counts = Counter(channel for survey in surveys for channel in survey.channels)
     common = {channel for channel, count in counts.items() if 2 * count > len(surveys)}
     if not common:
@@ -53,6 +54,18 @@ def common_channels(surveys: list[Survey], skipped: dict[Entry, str]) -> tuple[s
             )
     temperatures = {channel for channel in common - channels if counts[channel] == len(surveys)}
     return (*sorted(channels), *sorted(temperatures))
+
+
+def _spelled_alike(surveys: list[Survey]) -> list[Survey]:
+    """Where some say speed and others velocity, all take the commoner word."""
+    counts = Counter(channel for survey in surveys for channel in survey.channels)
+    commonest = {usual_name(channel): channel for channel in sorted(counts, key=lambda own: (counts[own], own))}
+    return [
+        survey._replace(
+            channels={c if (usual := commonest[usual_name(c)]) in survey.channels else usual for c in survey.channels}
+        )
+        for survey in surveys
+    ]
 
 
 def common_rate(surveys: list[Survey]) -> float:

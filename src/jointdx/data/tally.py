@@ -100,6 +100,10 @@ class Tally:
         return np.equal(self._high.values[:, 0], self._low.values[:, 0])
 
     @property
+    def range(self) -> FloatArray:
+        return np.nan_to_num(self._high.values[:, 0] - self._low.values[:, 0])
+
+    @property
     def largest(self) -> FloatArray:
         """The largest absolute value."""
         return np.nan_to_num(np.maximum(self._high.values[:, 0], -self._low.values[:, 0]))

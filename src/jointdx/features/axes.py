@@ -1,7 +1,7 @@
 """Which channels hold each joint's motion, and in what unit."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,8 +9,8 @@ import numpy as np
 from jointdx.arrays import FloatArray
 from jointdx.channels import is_effort, is_motion, is_speed, joint_of
 from jointdx.recording import Stretch
-from jointdx.signal.motion import units_per_turn
 from jointdx.signal.resampling import without_holds
+from jointdx.units import declared_unit, radians_per_unit
 
 LEAST_TRAVEL_RAD = 0.02
 _TREMBLE = 0.2
@@ -34,14 +34,16 @@ class Axis:
     """The RMS speed while it moves. A joint that training never saw move has that of the others."""
     moves: bool = True
     """In training."""
+    centre_rad: float | None = None
+    """Where its work lies, if it is logged modulo a turn, so that one stretch may lie a turn from the next."""
 
     def angle_rad(self, stretch: Stretch) -> FloatArray:
-        """(time,), unwrapped. From a speed alone, it counts from the stretch's start."""
+        """(time,). From a speed alone, it counts from the stretch's start."""
         if self.angle is None:
             return self.rad_s_per_unit * self.read(stretch, str(self.speed)).cumsum() / stretch.sample_rate
         angle = self.rad_per_unit * self.read(stretch, self.angle, smooth=False)
-        if np.abs(np.diff(angle)).max(initial=0) > np.pi:
-            angle = np.unwrap(angle)
+        if self.centre_rad is not None:
+            angle -= 2 * np.pi * np.round((angle.mean() - self.centre_rad) / (2 * np.pi))
         return without_holds(angle) if self.angle in stretch.held else angle
 
     def shown(self, rad: FloatArray) -> tuple[FloatArray, str]:
@@ -60,13 +62,16 @@ class Axis:
         return without_holds(values) if smooth and channel in stretch.held else values
 
 
-def find_axes(stretches: Sequence[Stretch]) -> list[Axis]:
-    """The joints whose angle or speed is logged, from the base outwards. Empty if none of them moves."""
+def find_axes(stretches: Sequence[Stretch], units: Mapping[str, str]) -> list[Axis]:
+    """The joints whose angle or speed is logged, from the base outwards. Empty if none of them moves.
+
+    The channels whose ``units`` are declared have been converted already.
+    """
     channels = stretches[0].channels
     logged = [channel for channel in channels if is_motion(channel) and "motor" not in channel]
     joints = sorted({joint_of(channel) for channel in logged}, key=_in_natural_order)
-    axes = _with_units([_axis(joint, logged, channels) for joint in joints], stretches)
-    axes = [_with_usual_speed(_with_speed_unit(axis, stretches), stretches) for axis in axes]
+    axes = _with_units([_axis(joint, logged, channels) for joint in joints], stretches, units)
+    axes = [_with_usual_speed(_with_speed_unit(_with_centre(axis, stretches), stretches), stretches) for axis in axes]
     usual = [axis.usual_speed_rad_s for axis in axes if axis.moves]
     if not usual:
         return []
@@ -85,10 +90,10 @@ def _axis(joint: str, logged: Sequence[str], channels: Sequence[str]) -> Axis:
     return Axis(joint, angle, speed, commanded)
 
 
-def _with_units(axes: list[Axis], stretches: Sequence[Stretch]) -> list[Axis]:
+def _with_units(axes: list[Axis], stretches: Sequence[Stretch], units: Mapping[str, str]) -> list[Axis]:
     """Angles are in degrees if over a third of the moving joints have large numbers. Fewer are slides, in mm."""
-    is_large = {}
-    for axis in axes:
+    is_large, guessed = {}, [axis for axis in axes if not declared_unit(units, str(axis.angle or axis.speed))]
+    for axis in guessed:
         motion = [axis.read(stretch, str(axis.angle or axis.speed), smooth=False) for stretch in stretches]
         steps = np.concatenate(
             [np.abs(np.diff(own)) * stretches[0].sample_rate if axis.angle else own for own in motion]
@@ -97,13 +102,22 @@ def _with_units(axes: list[Axis], stretches: Sequence[Stretch]) -> list[Axis]:
             continue
         top_speed = float(np.quantile(np.abs(steps[steps != 0]), 0.9))
         top_angle = max(float(np.abs(own).max()) for own in motion) if axis.angle else 0
-        large = units_per_turn(top_speed=top_speed, top_angle=top_angle) > 2 * np.pi
+        large = radians_per_unit(top_speed=top_speed, top_angle=top_angle) < 1
         # A joint that only trembles near zero looks the same in any unit.
         if large or np.mean([np.ptp(own) for own in motion]) > _TREMBLE:
             is_large[axis.joint] = large
     in_degrees = 3 * sum(is_large.values()) > len(is_large)
-    scales = [np.pi / 180 if in_degrees else _METRES_PER_MILLIMETRE ** is_large.get(a.joint, 0) for a in axes]
-    return [replace(axis, rad_per_unit=scale, rad_s_per_unit=scale) for axis, scale in zip(axes, scales, strict=True)]
+    scales = {a: np.pi / 180 if in_degrees else _METRES_PER_MILLIMETRE ** is_large.get(a.joint, 0) for a in guessed}
+    return [replace(axis, rad_per_unit=scales.get(axis, 1.0), rad_s_per_unit=scales.get(axis, 1.0)) for axis in axes]
+
+
+def _with_centre(axis: Axis, stretches: Sequence[Stretch]) -> Axis:
+    if axis.angle is None or axis.rad_per_unit == _METRES_PER_MILLIMETRE:
+        return axis
+    means = np.array([axis.angle_rad(stretch).mean() for stretch in stretches])
+    centre = float(np.angle(np.exp(1j * means).sum()))
+    turns = np.round((means - centre) / (2 * np.pi))
+    return replace(axis, centre_rad=centre) if np.ptp(turns) else axis
 
 
 def _with_speed_unit(axis: Axis, stretches: Sequence[Stretch]) -> Axis:

@@ -53,7 +53,7 @@ class Baseline:
             return []
         cause = f"It settles after {SETTLED_GROUPS} normal recordings whose times lie an hour or more apart"
         if not self._robot and len(self._health.robots) > 1:
-            cause = "The model knows several robots, so name this one in a manifest's robot column"
+            cause = "The model knows several robots, so name this one, with --name or in a manifest's robot column"
         return [f"There is no baseline of its own yet for {joints}, so only a large change shows. {cause}."]
 
     def offset(self, joint: str) -> Offset:

@@ -8,6 +8,7 @@ from jointdx.health.baseline import Baseline
 from jointdx.health.findings import Findings
 from jointdx.health.health import Health, Reading
 from jointdx.health.signals.examination import SignalExamination
+from jointdx.recording import Stretch
 
 _UNWATCHED = "No current, torque, vibration or set-point of it is logged."
 
@@ -19,10 +20,10 @@ class Examination:
         self._signals = health.signals and SignalExamination(health.signals, baseline)
         self._parts = [part for part in (self._arm, self._signals) if part]
 
-    def add(self, reading: Reading) -> None:
+    def add(self, reading: Reading, stretch: Stretch) -> None:
         if self._arm:
             for window in reading.arm:
-                self._arm.add(window)
+                self._arm.add(window, stretch)
         if self._signals and reading.signals:
             self._signals.add(reading.signals)
 
@@ -42,6 +43,17 @@ class Examination:
         """From when the joint was at its worst."""
         is_of_arm = self._health.arm and joint in self._health.arm.sensors.joints
         return self._parts[0 if is_of_arm else -1].evidence(joint)
+
+    def rules_out(self, joint: str | None) -> bool:
+        """Whether a method's fault in this joint, or in any, is only the robot's own way.
+
+        A method reads the raw signals, which differ between healthy robots, and knows only the robots that it was
+        trained on. The arm's model allows for others.
+        """
+        arm, distances = self._health.arm, self.findings.joints
+        if not arm or self._baseline.is_trained:
+            return False
+        return all(j in arm.sensors.joints and distances.get(j, 0) <= 1 for j in ([joint] if joint else distances))
 
     def teach_baseline(self, *, at_s: float) -> None:
         for part in self._parts:

@@ -21,6 +21,8 @@ class Findings(NamedTuple):
     """Why distances under 1 would not show health."""
     friction: dict[str, Friction]
     unjudged: dict[str, str]
+    logger_change: str | None = None
+    """What the logger does otherwise than in training, if that explains the distances."""
 
     def joined(self, other: "Findings") -> "Findings":
         """With those on other joints."""
@@ -34,6 +36,7 @@ class Findings(NamedTuple):
             self.doubts + other.doubts,
             self.friction | other.friction,
             self.unjudged | other.unjudged,
+            self.logger_change or other.logger_change,
         )
 
 
@@ -41,7 +44,7 @@ def with_span(spans: list[Span], start_s: float, stop_s: float) -> list[Span]:
     """Extend the last span, or begin one."""
     start_s, stop_s = round(start_s, 3), round(stop_s, 3)
     if spans and start_s <= spans[-1].stop_s:
-        start_s = spans.pop().start_s
+        start_s, stop_s = spans[-1].start_s, max(spans.pop().stop_s, stop_s)
     spans.append(Span(start_s, stop_s, "anomaly", None))
     return spans
 

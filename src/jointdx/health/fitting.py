@@ -1,7 +1,7 @@
 """Fitting the health model: sharing out the joints between its two parts, and saying what its limits rest on."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple, cast
 
 import numpy as np
@@ -20,7 +20,6 @@ from jointdx.health.arm.thresholds import friction_limit
 from jointdx.health.health import Health
 from jointdx.health.signals.expectation import odd_robots
 from jointdx.health.signals.fitting import SignalFit, fit_signals
-from jointdx.health.signals.model import SignalModel
 from jointdx.labels import HEALTHY
 from jointdx.recording import Stretch
 from jointdx.robot import Robot
@@ -42,7 +41,7 @@ class Grounds:
     set_aside: list[str]
     """A sentence for each healthy recording that stands out."""
     odd_robots: list[str]
-    """A sentence for each robot whose baseline is unlike the others'."""
+    """A sentence for each robot that is unlike the others, and so is set aside."""
 
 
 class HealthFit(NamedTuple):
@@ -67,7 +66,7 @@ def fit_health(
     dates = np.array([entry.recorded_s // DAY_S if entry.recorded_at else -1 for entry in entries], np.int64)
     arm = fit_arm(sound, tuple(own[rows] for own in (groups, recordings, robots, dates)), count=len(names), robot=robot)
     if not arm and labels.max() == 0:
-        _require_no_arm(sound)
+        _require_no_arm(sound, robot)
     sensed = {joint_of(channel) for channel in channels if not is_context(channel)}
     left = [c for c in channels if not arm or joint_of(c) in sensed - arm.model.sensors.joints.keys()]
     signals = left and fit_signals(
@@ -99,22 +98,28 @@ def fit_health(
         "Check whether that robot was healthy."
         for number, joint in aside.items()
     ]
-    unlike = [*(_odd_arms(arm.model) if arm else ()), *(_odd_signals(signals.model) if signals else ())] if len(names) >= _LEAST_ROBOTS_TO_COMPARE else []
-    # They keep their baseline, since other tooling would explain it as well as a fault.
-    odd = [
-        f"{names[row] or 'The unnamed robot'} differs from the other robots at {joint} throughout, and that is now "
-        "its baseline. Check whether it was healthy."
-        for row, joint in unlike
-    ]
-    grounds = _grounds(limit, len(np.unique(normal.groups)), reasons, odd)
+    odd = {names[row]: joint for row, joint in _odd_robots(health)}
+    if 0 < 2 * len(odd) < len(names):
+        # As a baseline, a worn joint would pass for healthy from then on.
+        strangers = {entry for entry in healthy if (entry.robot or "") in odd}
+        kept = [row for row, entry in enumerate(entries) if entry not in strangers]
+        fit = fit_health([stretches[n] for n in kept], [entries[n] for n in kept], labels[kept], groups[kept], robot)
+        sentences = [
+            f"{name or 'The unnamed robot'} differs from the other robots at {joint} throughout, so it is set aside "
+            "and will be judged against them. Check that joint."
+            for name, joint in odd.items()
+        ]
+        rest = fit.grounds and replace(fit.grounds, odd_robots=sentences + fit.grounds.odd_robots)
+        return fit._replace(grounds=rest, set_aside=fit.set_aside | strangers)
+    grounds = _grounds(limit, len(np.unique(normal.groups)), reasons)
     return HealthFit(health, least, grounds, {listed[number] for number in aside})
 
 
-def _require_no_arm(stretches: Sequence[Stretch]) -> None:
+def _require_no_arm(stretches: Sequence[Stretch], robot: Robot) -> None:
     """The signals of an arm mostly show its path, so without its dynamics they would vouch for any fault."""
     channels = stretches[0].channels
     driven = {joint_of(c) for c in channels if is_motion(c)} & {joint_of(c) for c in channels if is_effort(c)}
-    if find_sensors(stretches) or len(driven) > 1:
+    if find_sensors(stretches, robot) or len(driven) > 1:
         raise InputError(
             "The recordings hold too little motion to learn the arm's dynamics. Record it at work for a minute or more."
         )
@@ -124,24 +129,24 @@ def _arm_limit(arm: ArmModel) -> Callable[[int], float]:
     return lambda groups: friction_limit(groups=groups, joints=len(arm.sensors.joints))
 
 
-def _odd_arms(arm: ArmModel) -> Iterator[tuple[int, str]]:
-    """The robots whose friction in a joint lies far above the others'."""
-    for joint in filter(arm.efforts_of, arm.offsets):
-        friction = arm.offsets[joint].robot_offsets[:, 0]
-        yield from (
-            (row, joint) for row in np.flatnonzero(friction - np.median(friction) > 3 * ROBOT_SPREADS[0]).tolist()
-        )
+def _odd_robots(health: Health) -> Iterator[tuple[int, str]]:
+    """Those whose baseline in a joint lies far from the others', or whose friction lies far above."""
+    if len(health.robots) < _LEAST_ROBOTS_TO_COMPARE:
+        return
+    if arm := health.arm:
+        for joint in filter(arm.efforts_of, arm.offsets):
+            friction = arm.offsets[joint].robot_offsets[:, 0]
+            is_odd = friction - np.median(friction) > 3 * ROBOT_SPREADS[0]
+            yield from ((row, joint) for row in np.flatnonzero(is_odd).tolist())
+    if signals := health.signals:
+        for joint, expected in signals.joints.items():
+            is_odd = odd_robots(expected, signals.gauge.layouts[joint]) > signals.limit
+            yield from ((row, joint) for row in np.flatnonzero(is_odd).tolist())
 
 
-def _odd_signals(model: SignalModel) -> Iterator[tuple[int, str]]:
-    for joint, expected in model.joints.items():
-        distances = odd_robots(expected, model.gauge.layouts[joint])
-        yield from ((row, joint) for row in np.flatnonzero(distances > model.limit).tolist())
-
-
-def _grounds(limit: Callable[[int], float], groups: int, set_aside: list[str], odd: list[str]) -> Grounds:
+def _grounds(limit: Callable[[int], float], groups: int, set_aside: list[str]) -> Grounds:
     def allowance(count: int) -> float:
         return limit(count) / limit(_MANY_GROUPS) - 1
 
     enough = next(count for count in range(groups, groups + _MANY_GROUPS) if allowance(count) < _ENOUGH_ALLOWANCE)
-    return Grounds(groups, round(max(allowance(groups), 0), 3), enough - groups, set_aside, odd)
+    return Grounds(groups, round(max(allowance(groups), 0), 3), enough - groups, set_aside, [])

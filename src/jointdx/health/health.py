@@ -58,6 +58,6 @@ class Health:
         """In samples, if it judges whole cycles."""
         return self.signals.gauge.window if self.signals and self.signals.gauge.template is not None else None
 
-    def read(self, stretches: Sequence[Stretch]) -> list[Reading]:
-        signals = self.signals.read(stretches) if self.signals else [None] * len(stretches)
+    def read(self, stretches: Sequence[Stretch], *, ignored: Sequence[str] = ()) -> list[Reading]:
+        signals = self.signals.read(stretches, ignored=ignored) if self.signals else [None] * len(stretches)
         return [Reading(self.arm.read(s) if self.arm else [], own) for s, own in zip(stretches, signals, strict=True)]

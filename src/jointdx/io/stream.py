@@ -2,12 +2,12 @@
 
 import logging
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from jointdx.channels import derivable_errors
+from jointdx.channels import derivable_errors, usual_name
 from jointdx.errors import InputError
 from jointdx.io.clock import Clock
 from jointdx.io.columns import assign_columns
@@ -68,6 +68,11 @@ def open_stream(
         tables = open_tables(source, channels=channels)
         roles, ignored, problems = assign_columns(tables, robot, name=name)
     columns = {channel: column for own in roles for channel, column in own.channels.items()}
+    if wanted and (spellings := _spellings(columns, wanted)):
+        columns = {spellings.get(channel, channel): column for channel, column in columns.items()}
+        roles = [
+            replace(own, channels={spellings.get(c, c): name for c, name in own.channels.items()}) for own in roles
+        ]
     derived = derivable_errors(columns)
     asked = columns if wanted is None else [term for channel in wanted for term in derived.get(channel, (channel,))]
     asked = [channel for channel in dict.fromkeys(sorted(asked) if wanted is None else asked) if channel in columns]
@@ -98,6 +103,14 @@ def open_stream(
     blocks = map(arrangement(rows, chosen), on_one_clock(fastest, others) if others else fastest.blocks)
     found = [problems, *(table.problems for table in tables)]
     return Stream(name, available, chosen, columns, ignored, [fastest, *others], blocks, tables[0].simulated, found)
+
+
+def _spellings(found: Collection[str], wanted: Collection[str]) -> dict[str, str]:
+    """The channels that are wanted under another word for the same signal -> that name."""
+    lacking = {usual_name(channel): channel for channel in wanted if channel not in found}
+    return {
+        own: lacking[usual_name(own)] for own in found if lacking and own not in wanted and usual_name(own) in lacking
+    }
 
 
 def arrangement(rows: Sequence[str], channels: Sequence[str]) -> Callable[[Block], Block]:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from jointdx.arrays import FloatArray
-from jointdx.channels import motion_rows
+from jointdx.channels import is_context, motion_rows
 from jointdx.data.ranges import Finding
 from jointdx.data.stretches import Cutter
 from jointdx.diagnosis import Diagnosis
@@ -58,6 +58,8 @@ class Inspection:
             sample_rate=card.sample_rate,
             samples=self._samples,
             min_samples=fitted.min_samples,
+            units=card.robot.units,
+            usual_roughness=card.ranges.roughness,
         )
         self._timeline = Timeline(len(card.labels) + len(fitted.extra_labels))
         self._extra_labels = fitted.extra_labels
@@ -79,11 +81,11 @@ class Inspection:
             self._last_in_motion = finding
             if self._faint.any():
                 self._faint &= self._card.ranges.is_faint(stretch)
-        return finding is None or finding.kind == "odd"
+        return finding is None or finding.is_scored
 
     def record(self, stretch: Stretch, scored: Scored) -> None:
         scores, reading = scored
-        self.examination.add(reading)
+        self.examination.add(reading, stretch)
         start_s, stop_s = stretch.new_s
         weight = max(stretch.samples - stretch.repeated, 1) / self._samples
         self._timeline.add(
@@ -95,17 +97,23 @@ class Inspection:
         segments = self._timeline.segments()
         if not segments:
             return self._refusal()
+        if self._card.method is None and all(map(is_context, self._card.ranges.channels)):
+            why = "the model has no signal that could show a fault. Log a current or a torque, and train again"
+            return Diagnosis(self._name, "cannot_judge", reason=f"{self._name} can't be judged: {why}.")
         diagnosis = verdict(self._name, segments, self._card.labels, self._extra_labels)
         diagnosis = with_health(replace(diagnosis, warnings=self._warnings()), self.examination)
-        if diagnosis.status == "fault":
-            return diagnosis
-        judged_s = self._seconds[None] + self._seconds_of("odd")
-        moving_s = judged_s + self._seconds_of("dead") + self._unused_s
-        if diagnosis.status != "anomaly" and (self._died() or judged_s < _HEALTHY_NEEDS_SHARE * moving_s):
+        judged_s = self._seconds[None] + self._seconds_of("odd", "far")
+        moving_s = judged_s + self._seconds_of("dead", "unit") + self._unused_s
+        is_abnormal = diagnosis.status in ("fault", "anomaly")
+        if not is_abnormal and (self._died() or judged_s < _HEALTHY_NEEDS_SHARE * moving_s):
             return self._refusal()
-        if odd := self._oddity(judged_s):
-            reason = f"{self._name} is unlike the training data: {odd}. Check the joint, and the channel's unit."
-            return replace(diagnosis, status="anomaly", reason=reason)
+        if diagnosis.status == "fault":
+            odd = self._lasting("far", judged_s)
+        else:
+            odd = self._lasting("far", judged_s) or self._lasting("odd", judged_s) or self._faintness(judged_s)
+        if odd and not self.examination.findings.logger_change:
+            reason = f"{self._name} is unlike the training data: {odd}. Check the joint, and its sensors."
+            return replace(diagnosis, status="anomaly", reason=reason, faults=[])
         return diagnosis
 
     @property
@@ -116,10 +124,12 @@ class Inspection:
     def _unused_s(self) -> float:
         return self.cutter.unused_rows / self._clock.sample_rate
 
-    def _oddity(self, judged_s: float) -> str | None:
+    def _lasting(self, kind: str, judged_s: float) -> str | None:
         lasting_s = min((_ODD_STRETCHES - 0.5) * self._samples / self._card.sample_rate, _ODD_SHARE * judged_s)
-        if (odd := self._commonest("odd")) and self._seconds_of("odd") >= lasting_s:
-            return odd.reason
+        found = self._commonest(kind)
+        return found.reason if found and self._seconds_of("odd", "far") >= lasting_s else None
+
+    def _faintness(self, judged_s: float) -> str | None:
         # In less than a window, a joint may simply be waiting.
         if self._faint.any() and judged_s >= 0.9 * self._window_s:
             return f"{self._card.ranges.channels[self._faint.argmax()]} is far weaker throughout than ever in training"
@@ -138,7 +148,9 @@ class Inspection:
     def _refusal(self) -> Diagnosis:
         cutter, needs = self.cutter, f"the model needs {self._needs_s:.3g} s"
         unbroken = f"too little lies in unbroken runs of the {self._needs_s:.3g} s that the model needs"
-        if dead := self._died() or self._commonest("dead"):
+        if unit := self._commonest("unit"):
+            why = f"{unit.reason}. Check the sensor, or declare the unit in a robot file"
+        elif dead := self._died() or self._commonest("dead"):
             why = f"{dead.reason}. Check the sensor and its logging"
         elif (rest := self._commonest("rest")) and self._seconds[rest] > self._unused_s:
             why = f"{rest.reason}. Record it while it moves"
@@ -160,8 +172,8 @@ class Inspection:
             warnings.append(f"Between gaps or missing values, {self._unused_s:.3g} s could not be used.")
         return warnings + self.problems
 
-    def _seconds_of(self, kind: str) -> float:
-        return sum(seconds for finding, seconds in self._seconds.items() if finding and finding.kind == kind)
+    def _seconds_of(self, *kinds: str) -> float:
+        return sum(seconds for finding, seconds in self._seconds.items() if finding and finding.kind in kinds)
 
     def _commonest(self, kind: str) -> Finding | None:
         found = [finding for finding in self._seconds if finding and finding.kind == kind]

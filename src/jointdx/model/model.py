@@ -46,14 +46,21 @@ class Model:
         return self.fitted.min_samples / self.sample_rate
 
     def diagnose(
-        self, recording: Any, *, sample_rate: float | None = None, channels: Sequence[str] | None = None
+        self,
+        recording: Any,
+        *,
+        sample_rate: float | None = None,
+        channels: Sequence[str] | None = None,
+        name: str | None = None,
     ) -> Diagnosis:
-        """Judge one recording: anything that :func:`jointdx.read` takes or returns.
+        """Judge one recording: anything that :func:`jointdx.read` takes or returns. ``name`` is the robot's.
 
         Raises :class:`jointdx.InputError` if it can't be read.
         """
         sample_rate = checked_sample_rate(sample_rate, origin="sample_rate")
-        entry = Entry(recording, name_of(recording), sample_rate=sample_rate, channels=channels)
+        entry = Entry(
+            recording, name_of(recording), sample_rate=sample_rate, channels=channels, robot=_robot_name(name)
+        )
         [diagnosis] = diagnose_entries(self.card, self.fitted, [entry])
         if not diagnosis.readable:
             raise InputError(diagnosis.reason)
@@ -98,6 +105,10 @@ class Model:
         return f"<Model {self.card.method or 'of health'}: {len(self.labels)} labels, {len(self.channels)} channels>"
 
 
+def _robot_name(name: str | None) -> str | None:
+    return (name or "").strip().casefold() or None
+
+
 def load_model(path: str | os.PathLike[str]) -> Model:
     return Model(*read_model(Path(path)), name=str(path))
 
@@ -109,17 +120,20 @@ def diagnose(
     sample_rate: float | None = None,
     channels: Sequence[str] | None = None,
     robot: RobotLike = None,
+    name: str | None = None,
     events: str | os.PathLike[str] | None = None,
     cluster: str | None = None,
 ) -> list[Diagnosis]:
     """Judge every recording in a file, folder or manifest, or in a list of those and of recordings in memory.
 
     One that can't be read comes back as ``cannot_judge``. ``robot`` replaces the robot file that the model keeps.
+    ``name`` is the robot's, for the recordings that no manifest gives one.
     Each repair in the ``events`` file starts a baseline again. ``cluster`` is a Dask scheduler's address.
     """
     model = model if isinstance(model, Model) else load_model(model)
     card = model.card if robot is None else replace(model.card, robot=as_robot(robot))
     entries = list_entries(data, sample_rate=sample_rate, channels=channels)
+    entries = [replace(entry, robot=entry.robot or _robot_name(name)) for entry in entries]
     if events is not None:
         require_times(entries)
     return diagnose_entries(card, model.fitted, entries, [] if events is None else read_events(events), cluster=cluster)

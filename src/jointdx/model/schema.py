@@ -35,10 +35,25 @@ from jointdx.robot import Robot
 FORMAT_VERSION = 2
 
 _AXIS = record(
-    Axis, "joint", "angle", "speed", "commanded", "rad_per_unit", "rad_s_per_unit", "usual_speed_rad_s", "moves"
+    Axis,
+    "joint",
+    "angle",
+    "speed",
+    "commanded",
+    "rad_per_unit",
+    "rad_s_per_unit",
+    "usual_speed_rad_s",
+    "moves",
+    "centre_rad",
 )
 _SENSORS = record(
-    Sensors, "window", "scales", "usual_temperature_c", axes=listed(_AXIS), framing=record(Framing, "step", "steps")
+    Sensors,
+    "window",
+    "scales",
+    "usual_temperature_c",
+    "resolutions",
+    axes=listed(_AXIS),
+    framing=record(Framing, "step", "steps"),
 )
 _DESIGN = record(
     Design,
@@ -122,7 +137,16 @@ _HEALTH = record(
 )
 _GROUNDS = optional(record(Grounds, "groups", "allowance", "groups_wanted", "set_aside", "odd_robots"))
 _RANGES = record(
-    Ranges, "channels", "typical_movement", "least_movement", "largest", "flat_limit", "rest_below", "must_update"
+    Ranges,
+    "channels",
+    "typical_movement",
+    "least_movement",
+    "largest",
+    "flat_limit",
+    "rest_below",
+    "must_update",
+    "roughness",
+    "flags",
 )
 _ROBOT = Codec(Robot.to_dict, lambda content: Robot.from_dict(content, origin="Its robot file"))
 _FITTED = record(Fitted, "description", "arrays", "window", "min_samples")

@@ -48,7 +48,7 @@ def score_stretches(card: Card, fitted: Fitted, stretches: Sequence[Stretch]) ->
     """The costly part of a diagnosis. It keeps no state, so it may run in another process."""
     if not stretches:
         return []
-    readings = card.health.read(stretches)
+    readings = card.health.read(stretches, ignored=card.ranges.flags)
     if fitted.reads_residual:
         stretches = [with_residual(card.health, s, own.arm) for s, own in zip(stretches, readings, strict=True)]
     signals = [without_temperatures(stretch) for stretch in stretches]

@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
+from functools import partial
 from importlib.metadata import version
 from typing import Any
 
@@ -12,7 +13,8 @@ import numpy as np
 
 from jointdx.arrays import IntArray
 from jointdx.data.dataset import Dataset, load_dataset
-from jointdx.data.entry import Entry
+from jointdx.data.entry import Entry, require_times
+from jointdx.data.events import read_events
 from jointdx.data.sampling import sample_training_set
 from jointdx.errors import InputError
 from jointdx.health.fitting import fit_health
@@ -24,6 +26,7 @@ from jointdx.methods.registry import DEFAULT_METHOD, full_settings, get_method, 
 from jointdx.methods.tiles import spread_evenly
 from jointdx.model.calibration import calibrate
 from jointdx.model.card import Card
+from jointdx.model.drift import before_any_change
 from jointdx.model.model import Model
 from jointdx.model.validation import validation_report
 from jointdx.recording import without_temperatures
@@ -43,6 +46,7 @@ def train(
     sample_rate: float | None = None,
     channels: Sequence[str] | None = None,
     robot: RobotLike = None,
+    events: str | os.PathLike[str] | None = None,
     method: str = DEFAULT_METHOD,
     settings: Settings | None = None,
     seed: int = 0,
@@ -51,7 +55,10 @@ def train(
 ) -> Model:
     """Learn from a manifest, a folder with one subfolder per label, or a list of recordings with ``labels``.
 
-    Healthy recordings alone give a model that finds anomalies, and names their joint but not their fault.
+    Healthy recordings alone give a model that finds anomalies, and names their joint but not their fault. Of
+    recordings with times and no labels, those from when a robot began to change, or from its first entry in the
+    ``events`` file, are not learned from.
+
     A recording that can't be used is left out with a warning, unless its label has no other. A network keeps its
     progress in the ``checkpoint`` folder, and the same call goes on from there after an interruption.
     """
@@ -59,7 +66,10 @@ def train(
         raise InputError(f"A model file holds no code, so {method} can't be saved in one. Use evaluate or reproduce.")
     settings = full_settings(method, settings, seed=seed, device=device) | {"checkpoint": checkpoint}
     dataset = load_dataset(data, labels=labels, groups=groups, sample_rate=sample_rate, channels=channels, robot=robot)
-    model = fit_model(dataset, method, settings)
+    if events is not None:
+        require_times(dataset.entries)
+    fit = partial(fit_model, method_name=method, settings=settings)
+    model = fit(before_any_change(dataset, [] if events is None else read_events(events), fit))
     for reason in model.card.skipped:
         log.warning("Left out: %s", reason)
     if grounds := model.card.grounds:

@@ -10,6 +10,7 @@ from jointdx.model.timeline import Segment, pooled_probabilities
 
 _DIGITS = 4
 _EXTRA_LABEL_FROM = 0.01
+_NAMED_FROM = 1 / 3
 
 
 def verdict(name: str, segments: list[Segment], trained: Sequence[str], extra: Sequence[str] = ()) -> Diagnosis:
@@ -40,6 +41,11 @@ def verdict(name: str, segments: list[Segment], trained: Sequence[str], extra: S
 def with_health(diagnosis: Diagnosis, examination: Examination) -> Diagnosis:
     """A label stands only on a recording that is like training's. Healthy also needs every joint in its range."""
     found = examination.findings
+    if found.logger_change:
+        reason = f"{diagnosis.file} can't be judged: {found.logger_change}"
+        return Diagnosis(diagnosis.file, "cannot_judge", reason=reason, warnings=diagnosis.warnings)
+    if diagnosis.status == "fault" and all(examination.rules_out(fault.joint) for fault in diagnosis.faults):
+        diagnosis = Diagnosis(diagnosis.file, "healthy", HEALTHY, warnings=diagnosis.warnings)
     distances = {joint: round(distance, _DIGITS) for joint, distance in found.joints.items()}
     novelties = found.novelty_if_healthy if diagnosis.status == "healthy" else found.novelty_if_faulty
     novelty = round(max(novelties.values(), default=0), _DIGITS)
@@ -60,6 +66,9 @@ def with_health(diagnosis: Diagnosis, examination: Examination) -> Diagnosis:
     if novelty <= 1 and found.doubts and diagnosis.status == "healthy":
         reason = f"{diagnosis.file} can't be judged: {found.doubts[0]}"
         return replace(diagnosis, status="cannot_judge", label=None, confidence=None, probabilities={}, reason=reason)
+    if novelty <= 1 and diagnosis.status == "fault" and max(f.probability for f in diagnosis.faults) < _NAMED_FROM:
+        reason = f"{diagnosis.file} doesn't look healthy, and no one known fault fits it well. Check the robot."
+        return replace(diagnosis, status="anomaly", reason=reason, faults=[])
     if novelty <= 1:
         return diagnosis
     joint = abnormal[0] if abnormal else max(novelties, key=novelties.__getitem__)

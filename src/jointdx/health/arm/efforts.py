@@ -60,9 +60,10 @@ def score_efforts(
     joints = dynamics.design.joints
     # The posterior allows for unknown weights, but not for wrong axes, and one program seldom shows the wrist's.
     factors = limits.error_factor * (1 + caution * dynamics.design.is_wrist)
-    suspects = np.zeros(len(joints), bool)
+    # That the dynamics err less than they expect says nothing of how well this robot's baseline is known.
+    suspects, variances = np.zeros(len(joints), bool), baseline[1] / min(limits.error_factor, 1) ** 2
     while True:
-        found = estimate(dynamics, projection, offsets=baseline[0], variances=baseline[1], suspects=suspects)
+        found = estimate(dynamics, projection, offsets=baseline[0], variances=variances, suspects=suspects)
         scores = _scored(projection, found, moves[joints], limits, factors)
         # A faulty joint would pass part of its fault on to the others, as payload or cold.
         distances = scores.worst * ~suspects

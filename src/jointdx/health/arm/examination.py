@@ -7,14 +7,17 @@ import numpy as np
 from jointdx.arrays import FloatArray
 from jointdx.channels import is_error
 from jointdx.diagnosis import Evidence, Friction, Span, Spectrum
+from jointdx.features.dynamics.residual import SHAPES
 from jointdx.features.motion import LEAST_FRAMES
 from jointdx.health.arm.conditions import condition_sentences
 from jointdx.health.arm.efforts import FRICTION, Pool
 from jointdx.health.arm.evidence import joint_evidence
+from jointdx.health.arm.logger_changes import logger_change
 from jointdx.health.arm.model import ArmModel, ArmReading
 from jointdx.health.arm.scores import WindowScores
 from jointdx.health.baseline import Baseline
 from jointdx.health.findings import LEAST_DISTANCE, Findings, with_span
+from jointdx.recording import Stretch
 
 # The limit for one window among n rises as n to this power, as it does under Student's t with some seven degrees.
 _TAIL = 0.15
@@ -22,6 +25,8 @@ _TAIL = 0.15
 _ONE_WINDOW_UP_TO = 8
 _WORKING_SHARE = 0.1
 _WORTH_STATING = 3.0
+# Wear has no exact shape, so this share of a change may be misread.
+_MISREAD_SHARE = 0.05
 _GROSS_FRICTION, _GROSS_LEVEL = 1.0, np.log(10)
 # In standard errors: a rise this far over the limit shows 19 times in 20.
 _SURELY = 1.645
@@ -35,6 +40,9 @@ class ArmExamination:
         self._model, self._baseline = model, baseline
         self._distances = {joint: array("f") for joint in model.sensors.joints}
         self._worst: dict[str, WindowScores] = {}
+        self._roughest: tuple[float, Stretch | None] = 0, None
+        self._shapes = np.zeros(len(model.efforts))
+        """For each effort, the farthest that its friction or its torque per ampere lay in any one window."""
         self._spans: list[Span] = []
         self._times_s: tuple[float, float] | None = None
         self._frames, self._moving = 0, np.zeros(len(model.sensors.axes))
@@ -44,9 +52,11 @@ class ArmExamination:
         self._conditions = np.zeros((2, len(model.sensors.axes)))
         self._shared, self._load_change = np.zeros(2), np.zeros(len(model.efforts))
 
-    def add(self, reading: ArmReading) -> None:
+    def add(self, reading: ArmReading, stretch: Stretch) -> None:
+        """The reading is of one of the stretch's windows."""
         window, work = self._scored(reading), reading.work
-        self._times_s = (self._times_s or (reading.start_s,))[0], reading.stop_s
+        first_s, last_s = self._times_s or (reading.start_s, reading.stop_s)
+        self._times_s = first_s, max(last_s, reading.stop_s)
         self._frames += work.frames
         self._moving += work.moving_frames
         self._conditions += [work.speed * work.moving_frames, work.temperature_c * work.frames]
@@ -62,6 +72,9 @@ class ArmExamination:
         if max(window.distances.values(), default=0) > 1:
             self._spans = with_span(self._spans, reading.start_s, reading.stop_s)
         if (scores := window.efforts) and reading.projection:
+            self._shapes = np.maximum(self._shapes, scores.distances[:, : len(SHAPES)].max(-1))
+            if (roughness := float(reading.projection.roughness.max())) > self._roughest[0]:
+                self._roughest = roughness, self._model.sensors.window_at(stretch, reading.start_s)
             self._pool.add(scores, reading.projection.friction)
             self._shared += work.frames * np.array([scores.estimates.payload, scores.estimates.cold])
             self._load_change += work.frames * reading.projection.load_change
@@ -74,7 +87,10 @@ class ArmExamination:
         friction, unseen, blind = {}, [], []
         for joint, row in model.sensors.joints.items():
             efforts = model.efforts_of(joint)
-            distance = max([_lasting(np.array(self._distances[joint])), *pooled[efforts].tolist(), LEAST_DISTANCE])
+            windows = np.array(self._distances[joint])
+            # No knock has the shape of friction, so one window is enough for that, and its tail is lighter.
+            once = self._shapes[efforts] / max(len(windows), 1) ** (_TAIL / 2)
+            distance = max([_lasting(windows), *pooled[efforts].tolist(), *once.tolist(), LEAST_DISTANCE])
             if efforts and model.sensors.axes[row].moves:
                 best = min(efforts, key=lambda n: (not self._has_friction(n), detectable[n]))
                 is_seen = detectable[best] <= _GROSS_FRICTION
@@ -97,9 +113,7 @@ class ArmExamination:
 
         sentences = self._sentences() if self._frames else []
         if unseen:
-            doubts.append(
-                f"training never saw {', '.join(unseen)} move. Train with healthy recordings of this work."
-            )
+            doubts.append(f"training never saw {', '.join(unseen)} move. Train with healthy recordings of this work.")
         if blind:
             why = f"even a gross fault in {', '.join(blind)}, such as doubled friction, might not have shown."
             cure = "Log every joint's angle, over long moves in both directions, or train with recordings of this work."
@@ -111,7 +125,9 @@ class ArmExamination:
         if not spans and self._times_s and max(joints.values(), default=0) > 1:
             spans = with_span([], *self._times_s)
         novelty = {joint: min(distance, self._unlikeness(joint)) for joint, distance in joints.items()}
-        return Findings(joints, dict(joints), novelty, sentences, spans, [], doubts, friction, unjudged)
+        window = self._roughest[1] if spans or doubts else None
+        change = logger_change(model, window) if window else None
+        return Findings(joints, dict(joints), novelty, sentences, spans, [], doubts, friction, unjudged, change)
 
     def evidence(self, joint: str) -> tuple[list[Evidence], Spectrum | None]:
         return joint_evidence(self._worst[joint], joint, self._pool.pooled(self._model.limits))
@@ -137,7 +153,7 @@ class ArmExamination:
 
     def _friction_of(self, change: float, error: float, detectable: float) -> Friction:
         # A worn joint's friction varies from day to day in proportion to itself.
-        reach = self._model.limits.interval * error * max(1 + change, 1)
+        reach = self._model.limits.interval * np.hypot(error * max(1 + change, 1), _MISREAD_SHARE * change)
         return Friction(*(round(float(value), 3) for value in (change, change - reach, change + reach, detectable)))
 
     def _sentences(self) -> list[str]:

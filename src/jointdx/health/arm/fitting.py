@@ -17,13 +17,12 @@ from jointdx.features.motion import Motion
 from jointdx.features.orders import LEAST_SAMPLE_RATE_HZ, OrderGrid, order_spectra, strokes
 from jointdx.health.arm.efforts import FRICTION, score_efforts
 from jointdx.health.arm.familiarity import Repertoire, motion_overlaps
-from jointdx.health.arm.levels import LevelsFit, fit_levels
+from jointdx.health.arm.levels import LevelsFit, fit_levels, level_weights
 from jointdx.health.arm.model import ArmModel, Sensors, Work, window_load
 from jointdx.health.arm.ripple import SEARCHES, HealthySpectrum, fit_spectrum
 from jointdx.health.arm.sample import LEAST_WINDOWS, Sample, deal_folds, find_sensors, sample_windows
 from jointdx.health.arm.thresholds import NOISE_LIMITS, HeldOutScores, arm_limits, odd_recordings
-from jointdx.health.limits import weighted
-from jointdx.health.offsets import FleetOffsets
+from jointdx.health.offsets import FleetOffsets, robot_variance
 from jointdx.recording import Stretch
 from jointdx.robot import Robot
 
@@ -42,7 +41,7 @@ class ArmFit(NamedTuple):
 
 def fit_arm(stretches: Sequence[Stretch], numbers: tuple[IntArray, ...], *, count: int, robot: Robot) -> ArmFit | None:
     """From healthy stretches of ``count`` robots. None if no joint has both a motion and a signal, or in too little."""
-    if not (stretches and (sensors := find_sensors(stretches))):
+    if not (stretches and (sensors := find_sensors(stretches, robot))):
         return None
     sample = sample_windows(sensors, stretches, Sample([], *numbers))
     if len(sample.motions) < LEAST_WINDOWS:
@@ -139,7 +138,7 @@ class _Fitting:
         for row, channel in enumerate(fit.dynamics.design.channels):
             if joint_of(channel) == joint:
                 own, daily = fit.robot_offsets[:, row], fit.dynamics.offset_variances[row]
-                yield daily + _MEASURED_SPREAD**2, own, ((own**2).sum(0) + ROBOT_SPREADS**2) / self._count
+                yield daily + _MEASURED_SPREAD**2, own, robot_variance(own, prior=ROBOT_SPREADS)
 
     def _spectrum(self, joint: str, loads: Sequence[FloatArray], dynamics: Dynamics | None) -> HealthySpectrum | None:
         row, channels = self._sensors.joints[joint], self._sensors.channels_of(joint)
@@ -184,8 +183,7 @@ class _Fitting:
             robots=self._sample.robots[rows],
             count=self._count,
         )
-        sizes = np.where([level.is_size for level in levels], weighted(fit.scores), np.abs(fit.scores))
-        self._scores.level[rows, self._sensors.joints[joint]] = sizes.max(-1)
+        self._scores.level[rows, self._sensors.joints[joint]] = level_weights(fit.scores, levels).max(-1)
         return fit
 
 

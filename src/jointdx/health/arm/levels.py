@@ -7,7 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from jointdx.arrays import FloatArray, IntArray
+from jointdx.channels import is_error
 from jointdx.features.levels import Level
+from jointdx.health.limits import weighted
+from jointdx.health.offsets import robot_variance
 
 _PRIOR = 0.7
 # Frames next to each other err alike, so this many count as one.
@@ -45,6 +48,12 @@ class HealthyLevels:
         return frames.levels.mean(0) - terms @ self.weights, self.variance + unsure
 
 
+def level_weights(changes: FloatArray, levels: Sequence[Level]) -> FloatArray:
+    """How much each counts: (..., levels) -> the same. A sensor that goes quiet may be loose, but an error can't be."""
+    sizes = np.where([is_error(level.channel) for level in levels], changes.clip(0), weighted(changes))
+    return np.where([level.is_size for level in levels], sizes, np.abs(changes))
+
+
 class LevelsFit(NamedTuple):
     healthy: HealthyLevels
     robot_offsets: FloatArray
@@ -79,9 +88,10 @@ def fit_levels(
     trust = 1 / (unsure + _LEAST_SPREAD**2)
     seen = ((trust * (changes**2 - unsure)).sum(0) / trust.sum(0)).clip(0)
     variance = (groups * seen + _PRIOR_GROUPS * _DAY_SPREAD**2) / (groups + _PRIOR_GROUPS) + _LEAST_SPREAD**2
-    robot_variance = ((offsets**2).sum(0) + _ROBOT_SPREAD**2) / count
     healthy = HealthyLevels(levels, weights, covariance, noise, variance)
-    return LevelsFit(healthy, offsets, robot_variance, changes / np.sqrt(variance + unsure))
+    return LevelsFit(
+        healthy, offsets, robot_variance(offsets, prior=_ROBOT_SPREAD), changes / np.sqrt(variance + unsure)
+    )
 
 
 def _ridge(windows: Sequence[Frames]) -> tuple[FloatArray, FloatArray, FloatArray]:

@@ -22,6 +22,9 @@ from jointdx.health.offsets import FleetOffsets
 from jointdx.recording import Stretch
 from jointdx.signal.windows import window_starts
 
+_COARSER = 2
+_LEAST_QUARTER_FRAMES = 24
+
 
 @dataclass(frozen=True)
 class Limits:
@@ -62,7 +65,9 @@ class Limits:
 
     def lines(self, channels: Sequence[str]) -> FloatArray:
         """(channels, 1)"""
-        return np.array([[self.current_ripple if signal_of(channel) == "current" else self.ripple] for channel in channels])
+        return np.array(
+            [[self.current_ripple if signal_of(channel) == "current" else self.ripple] for channel in channels]
+        )
 
     @property
     def shapes(self) -> FloatArray:
@@ -101,6 +106,8 @@ class ArmReading(NamedTuple):
     ripple: dict[str, Ripple]
     levels: dict[str, tuple[FloatArray, FloatArray]]
     """By joint, each level's change and its variance."""
+    swamped: Sequence[str] = ()
+    """The channels that say nothing in this window."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,6 +121,8 @@ class Sensors:
     scales: dict[str, float]
     """Each signal that may show a fault -> its usual spread."""
     usual_temperature_c: FloatArray
+    resolutions: dict[str, float]
+    """Each following error -> the step in which its signal was logged."""
 
     @cached_property
     def joints(self) -> dict[str, int]:
@@ -125,14 +134,27 @@ class Sensors:
 
     def windows(self, stretch: Stretch) -> list[Stretch]:
         return [
-            replace(
-                stretch,
-                values=stretch.values[:, at : at + self.window],
-                start_s=stretch.start_s + at / stretch.sample_rate,
-            )
+            self.window_at(stretch, stretch.start_s + at / stretch.sample_rate)
             for at in window_starts(stretch.samples, window=self.window).tolist()
             if stretch.samples >= LEAST_FRAMES * self.framing.samples
         ]
+
+    def window_at(self, stretch: Stretch, start_s: float) -> Stretch:
+        at = round((start_s - stretch.start_s) * stretch.sample_rate)
+        return replace(stretch, values=stretch.values[:, at : at + self.window], start_s=start_s)
+
+    def quarters(self, window: Stretch) -> list[Stretch]:
+        """None of a short window."""
+        size = window.samples // 4
+        starts = range(0, 4 * size, size) if size >= _LEAST_QUARTER_FRAMES * self.framing.samples else ()
+        return [
+            replace(window, values=window.values[:, at : at + size], start_s=window.start_s + at / window.sample_rate)
+            for at in starts
+        ]
+
+    def coarser_errors(self, window: Stretch) -> list[str]:
+        """The following errors whose signal is rounded or held more than in training, which swamps them."""
+        return [error for error, usual in self.resolutions.items() if resolution(window, error) > _COARSER * usual]
 
     def motions(self, windows: Sequence[Stretch]) -> Iterator[Motion]:
         """Of those in which the arm moves."""
@@ -156,6 +178,15 @@ class Sensors:
             return None
         terms = moment_terms(motion, row, load, usual_temperature_c=float(self.usual_temperature_c[row]))
         return Frames(terms[used], np.array(levels, np.float64).T[used])
+
+
+def resolution(stretch: Stretch, error: str) -> float:
+    """Of the signal that the error is of: its least step, or its usual one if it holds each value for several rows."""
+    signal = error.removesuffix("_error")
+    if signal not in stretch.channels or not len(steps := np.diff(np.unique(stretch[signal]))):
+        return 0.0
+    moves = np.abs(np.diff(stretch[signal]))
+    return float(np.median(moves[moves > 0]) if signal in stretch.held else steps.min())
 
 
 def window_load(load: FloatArray) -> float:
@@ -199,7 +230,13 @@ class ArmModel:
         return beyond, float(np.log1p(np.abs(new_share * projection.load_change).max()))
 
     def read(self, stretch: Stretch) -> list[ArmReading]:
-        return [self.read_motion(motion) for motion in self.sensors.motions(self.sensors.windows(stretch))]
+        readings = []
+        for motion in self.sensors.motions(self.sensors.windows(stretch)):
+            readings.append(reading := self.read_motion(motion))
+            # A fault that comes or goes within a window has no one shape there, and has in some of its parts.
+            if reading.projection and reading.projection.roughness.max() > self.limits.roughness:
+                readings += map(self.read_motion, self.sensors.motions(self.sensors.quarters(motion.stretch)))
+        return readings
 
     def read_motion(self, motion: Motion) -> ArmReading:
         projection = project(self.dynamics, motion) if self.dynamics else None
@@ -211,5 +248,7 @@ class ArmModel:
                 ripple[joint] = healthy.ripple(spectra, window_load(load), caution)
             if joint in self.levels and (frames := self.sensors.level_frames(motion, joint, load)):
                 levels[joint] = self.levels[joint].change(frames)
-        window = motion.stretch
-        return ArmReading(window.start_s, window.new_s[1], Work.of(motion), caution, projection, ripple, levels)
+        window, swamped = motion.stretch, self.sensors.coarser_errors(motion.stretch)
+        return ArmReading(
+            window.start_s, window.new_s[1], Work.of(motion), caution, projection, ripple, levels, swamped
+        )

@@ -8,13 +8,14 @@ from typing import NamedTuple
 import numpy as np
 
 from jointdx.arrays import BoolArray, FloatArray, IntArray
-from jointdx.channels import is_context, is_effort, joint_of
+from jointdx.channels import is_context, is_effort, is_error, joint_of
 from jointdx.data.folds import group_folds, held_out_units
 from jointdx.features.axes import find_axes
 from jointdx.features.motion import Framing, Motion
-from jointdx.health.arm.model import Sensors
+from jointdx.health.arm.model import Sensors, resolution
 from jointdx.health.offsets import SETTLED_GROUPS
 from jointdx.recording import Stretch, usual_spread
+from jointdx.robot import Robot
 
 LEAST_WINDOWS = 3
 _WINDOW_FRAMES, _LEAST_WINDOW_FRAMES = 128, 12
@@ -45,8 +46,8 @@ class Sample(NamedTuple):
         return Sample([m for m, keep in zip(self.motions, kept, strict=True) if keep], *(p[kept] for p in self[1:]))
 
 
-def find_sensors(stretches: Sequence[Stretch]) -> Sensors | None:
-    channels, axes = stretches[0].channels, find_axes(stretches)
+def find_sensors(stretches: Sequence[Stretch], robot: Robot) -> Sensors | None:
+    channels, axes = stretches[0].channels, find_axes(stretches, robot.units)
     spreads = dict(zip(channels, usual_spread([stretch.spread for stretch in stretches]).tolist(), strict=True))
     # The dynamics take the place of an effort's error against the controller's forecast.
     signals = [c for c in channels if not is_context(c) and not (c != (e := c.removesuffix("_error")) and is_effort(e))]
@@ -56,7 +57,13 @@ def find_sensors(stretches: Sequence[Stretch]) -> Sensors | None:
     lengths = [stretch.samples for stretch in stretches]
     framing = Framing.of(stretches[0].sample_rate, usual_samples=int(np.median(lengths)))
     frames = np.clip(sum(lengths) // framing.samples // LEAST_WINDOWS, _LEAST_WINDOW_FRAMES, _WINDOW_FRAMES)
-    return Sensors(axes, framing, int(frames) * framing.samples, scales, np.full(len(axes), np.nan))
+    examples = stretches[:: -(-len(stretches) // _MOST_WINDOWS)]
+    # Below a thousandth of the error itself, a step is lost in any noise.
+    resolutions = {
+        error: max(float(np.quantile([resolution(stretch, error) for stretch in examples], 0.9)), scales[error] / 1000)
+        for error in filter(is_error, scales)
+    }
+    return Sensors(axes, framing, int(frames) * framing.samples, scales, np.full(len(axes), np.nan), resolutions)
 
 
 def sample_windows(sensors: Sensors, stretches: Sequence[Stretch], of: Sample) -> Sample:

@@ -8,9 +8,9 @@ import numpy as np
 from jointdx.arrays import FloatArray
 from jointdx.features.dynamics.residual import SHAPES
 from jointdx.health.arm.efforts import GAIN, ONE_WINDOW, EffortScores, score_efforts
+from jointdx.health.arm.levels import level_weights
 from jointdx.health.arm.model import ArmModel, ArmReading
 from jointdx.health.arm.ripple import SEARCHES
-from jointdx.health.limits import weighted
 from jointdx.health.offsets import Offset
 
 # A joint's ripple and vibration reach its neighbours with up to this share of their size.
@@ -48,12 +48,13 @@ class WindowScores:
         change, variance = self.reading.levels[joint]
         offset, unsure = (part[-len(change) :] for part in self._offsets[joint])
         beyond = self._new_speed[self.model.sensors.joints[joint]] + self._new_load
-        return change - offset, np.sqrt(variance + unsure) + _STEEPEST_POWER * beyond / self.limits.level
+        error = np.sqrt(variance + unsure) + _STEEPEST_POWER * beyond / self.limits.level
+        is_swamped = [level.channel in self.reading.swamped for level in self.model.levels[joint].levels]
+        return change - offset, np.where(is_swamped, np.inf, error)
 
     def level_distances(self, joint: str) -> FloatArray:
         change, error = self.level_changes(joint)
-        is_size = [level.is_size for level in self.model.levels[joint].levels]
-        return np.where(is_size, weighted(change), np.abs(change)) / error / self.limits.level
+        return level_weights(change, self.model.levels[joint].levels) / error / self.limits.level
 
     def ripple_distances(self, joint: str) -> FloatArray:
         """(channels, scores). The root makes them grow as the amplitude does."""
@@ -61,7 +62,8 @@ class WindowScores:
         capped = np.where(np.arange(ripple.scores.shape[1]) < SEARCHES, limits.comb, limits.part_comb)
         # A line that lay under the noise in training may rise out of it with the load.
         lines = limits.lines(self.model.spectra[joint].channels) * np.exp(2 * self._new_load)
-        return np.maximum(np.sqrt(ripple.scores.clip(0) / lines), ripple.capped_scores / capped)
+        is_heard = [[channel not in self.reading.swamped] for channel in self.model.spectra[joint].channels]
+        return np.maximum(np.sqrt(ripple.scores.clip(0) / lines), ripple.capped_scores / capped) * is_heard
 
     @cached_property
     def spill(self) -> dict[str, float]:
@@ -94,7 +96,7 @@ class WindowScores:
         measured, rows = self._offsets[joint][0].astype(np.float64), self.model.efforts_of(joint)
         if self.efforts:
             measured[: 3 * len(rows)] = self.efforts.estimates.offsets[rows].ravel()
-        if joint in self.reading.levels:
+        if joint in self.reading.levels and not self.reading.swamped:
             measured[3 * len(rows) :] = self.reading.levels[joint][0]
         return measured
 

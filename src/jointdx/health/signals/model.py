@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from jointdx.arrays import BoolArray, FloatArray
+from jointdx.channels import joint_of
 from jointdx.health.signals.examples import Examples
 from jointdx.health.signals.expectation import Expectation, Residuals, residuals_of
 from jointdx.health.signals.gauge import Gauge
@@ -53,10 +54,15 @@ class SignalModel:
     slacks: Sequence[Slack] = (Slack(),)
     """The shortest first."""
 
-    def read(self, stretches: Sequence[Stretch]) -> list[SignalReading]:
+    def read(self, stretches: Sequence[Stretch], *, ignored: Sequence[str] = ()) -> list[SignalReading]:
+        """The indicators of the ``ignored`` channels are taken to be as usual."""
         gauge, stretches = self.gauge, [stretch.of(self.gauge.channels) for stretch in stretches]
         tiles = tile(stretches, window=gauge.window)
         measured = gauge.measure(tiles.views(stretches, gauge.window))
+        for joint in set(map(joint_of, ignored)) & self.joints.keys():
+            layout = gauge.layouts[joint]
+            columns = np.repeat([view.channel in ignored for view in layout.views], layout.sizes)
+            measured[joint].indicators[:, columns] = self.joints[joint].mean[columns]
         residuals = residuals_of(self.joints, measured)
         novelty = self.examples.novelty(measured, gauge.layouts) if self.examples else None
         uncovered = np.zeros(len(tiles.owners), bool)

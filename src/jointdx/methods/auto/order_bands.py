@@ -6,9 +6,9 @@ import numpy as np
 
 from jointdx.arrays import FloatArray
 from jointdx.channels import is_motion, is_speed, joint_of, signal_of
+from jointdx.features.axes import find_axes
 from jointdx.recording import Stretch
 from jointdx.robot import Robot
-from jointdx.signal.motion import units_per_turn
 
 _BANDS = 64
 _SPAN = 200
@@ -34,15 +34,12 @@ def order_bands(stretches: Sequence[Stretch], robot: Robot) -> dict[str, FloatAr
         joint: float(np.median([np.quantile(np.abs(np.diff(example.values[row])), 0.9) for example in examples]))
         for joint, row in angle_rows(channels).items()
     }
-    farthest = [float(np.abs(each.values[row]).max()) for row in angle_rows(channels).values() for each in examples]
-    turn = units_per_turn(
-        top_speed=max(steps.values(), default=0) * stretches[0].sample_rate, top_angle=max(farthest, default=0)
-    )
+    turns = {axis.joint: 2 * np.pi / axis.rad_per_unit for axis in find_axes(examples, robot.units)}
     bands = {}
     for joint in (joint for joint, step in steps.items() if step > 0):
         edges = np.geomspace(1 / _SPAN, 1, _BANDS + 1) * 0.5 / steps[joint]
         has_phases = any(joint_of(name) == joint and signal_of(name).startswith("current_") for name in channels)
-        lines = _line_bands(robot, joint, has_phases=has_phases) / turn
+        lines = _line_bands(robot, joint, has_phases=has_phases) / turns.get(joint, 2 * np.pi)
         bands[joint] = np.concatenate([np.stack([edges[:-1], edges[1:]], axis=1), lines])
     return bands
 

@@ -5,6 +5,7 @@ from typing import Any
 
 from jointdx.arrays import Array
 from jointdx.channels import is_context, joint_of
+from jointdx.units import UNITS, quantity_key
 
 _METHOD = "method/"
 
@@ -21,7 +22,11 @@ def migrated(content: dict[str, Any], arrays: Mapping[str, Array]) -> dict[str, 
         "features": {feature: 1},
         "provenance": {key: card[key] for key in ("trained_at", "trained_with", "simulated", "skipped")}
         | {"recordings": card["recordings"], "groups": card["groups"]},
-        "input": {"sample_rate": card["sample_rate"], "robot": card["robot"], "ranges": card["ranges"]},
+        "input": {
+            "sample_rate": card["sample_rate"],
+            "robot": card["robot"],
+            "ranges": card["ranges"] | {"roughness": None, "flags": _flags(card["ranges"])},
+        },
         "labels": card["labels"],
         "method": {
             "name": card["method"],
@@ -56,6 +61,15 @@ def migrated(content: dict[str, Any], arrays: Mapping[str, Array]) -> dict[str, 
             },
         },
     }
+
+
+def _flags(ranges: dict[str, Any]) -> list[str]:
+    """Format 1 took columns of 0 and 1 for sensors."""
+    return [
+        channel
+        for channel, largest in zip(ranges["channels"], ranges["largest"], strict=True)
+        if largest == 1 and quantity_key(channel) not in UNITS and channel not in ranges["must_update"]
+    ]
 
 
 def _with_scaling(joint: dict[str, Any]) -> dict[str, Any]:
