@@ -32,7 +32,7 @@ from jointdx.simulation import RIGS, simulate_recording
 RIG = replace(RIGS["fusion"], signals=("vibration", "current", "position"))
 BLOCK_ROWS = 100
 BLOCK_S = BLOCK_ROWS / RIG.sample_rate
-LOOP_BLOCKS = 300
+BLOCKS_APART = 7
 STAGGER_S = 10
 WARM_UP_S = 60
 
@@ -43,11 +43,12 @@ def train(path, *, healthy_only=False):
     jointdx.train(runs, labels=labels, sample_rate=RIG.sample_rate).save(path)
 
 
-def encoded_blocks():
-    run = simulate_recording(rig=replace(RIG, samples=LOOP_BLOCKS * BLOCK_ROWS), seed=1000)
+def encoded_blocks(count):
+    """Of one long run, since an angle would leap where a loop begins again."""
+    run = simulate_recording(rig=replace(RIG, samples=count * BLOCK_ROWS), seed=1000)
     return [
         json.dumps({name: base64.b64encode(values[rows].astype("<f4")).decode() for name, values in run.items()})
-        for rows in np.arange(LOOP_BLOCKS * BLOCK_ROWS).reshape(LOOP_BLOCKS, -1)
+        for rows in np.arange(count * BLOCK_ROWS).reshape(count, -1)
     ]
 
 
@@ -66,7 +67,7 @@ def publish(port, blocks, *, robots, seconds, in_step):
                 start_s = began_s + (tick + share) * BLOCK_S
                 behind_s = max(behind_s, time.time() - start_s - BLOCK_S)
                 time.sleep(max(0, start_s + BLOCK_S - time.time()))
-                block = blocks[(tick + 7 * robot) % len(blocks)]
+                block = blocks[tick + BLOCKS_APART * robot]
                 payload = f'{{"start": {start_s}, "sample_rate": {RIG.sample_rate}, "channels": {block}}}'
                 last = client.publish(f"line/{robot}", payload, qos=1)
                 sent += BLOCK_ROWS
@@ -109,7 +110,7 @@ def main():
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         train(folder / "arm.jdx", healthy_only=options.healthy_only)
-        blocks = encoded_blocks()
+        blocks = encoded_blocks(round(options.seconds / BLOCK_S) + BLOCKS_APART * options.robots)
         with socket.create_server(("127.0.0.1", 0)) as free:
             port = free.getsockname()[1]
         (folder / "broker.conf").write_text(f"listener {port} 127.0.0.1\nallow_anonymous true\nset_tcp_nodelay true\n")

@@ -11,7 +11,7 @@ from jointdx.data.entry import Entry
 from jointdx.diagnosis import Diagnosis
 from jointdx.errors import InputError
 from jointdx.evaluation.splits import Split
-from jointdx.files import replacing, write_csv
+from jointdx.files import filling, replacing, write_csv
 
 EVALUATION_FILES = ("evaluation.json", "splits.csv", "predictions.csv")
 _SPLIT_COLUMNS = ("per_label", "repeat", "fold")
@@ -96,11 +96,12 @@ class Evaluation:
     def save(self, folder: str | os.PathLike[str]) -> None:
         """Write evaluation.json, splits.csv and predictions.csv."""
         check_folder(Path(folder))
-        figures, splits, predictions = (Path(folder, name) for name in EVALUATION_FILES)
-        with replacing(figures) as file:
-            file.write(json.dumps(self.to_dict(), indent=2).encode())
-        write_csv(splits, self._split_rows())
-        write_csv(predictions, self._prediction_rows())
+        with filling(Path(folder), last=EVALUATION_FILES[0], replaces=()) as new:
+            figures, splits, predictions = (new / name for name in EVALUATION_FILES)
+            with replacing(figures) as file:
+                file.write(json.dumps(self.to_dict(), indent=2).encode())
+            write_csv(splits, self._split_rows())
+            write_csv(predictions, self._prediction_rows())
 
     def __repr__(self) -> str:
         figures = [f"{s.method} {s.balanced_accuracy:.1%}" for s in self.scores]
