@@ -58,3 +58,9 @@ def test_a_bad_robot_file_is_named_with_its_cause(text, cause, tmp_path):
 def test_a_missing_robot_file_is_named(tmp_path):
     with pytest.raises(InputError, match=r"absent\.toml can't be opened"):
         as_robot(tmp_path / "absent.toml")
+
+
+@pytest.mark.parametrize(("units", "cause"), [({"current": "volt"}, "unknown unit 'volt'"), ({"mood": "A"}, "'mood'")])
+def test_a_unit_that_cannot_be_converted_is_refused(units, cause):
+    with pytest.raises(InputError, match=cause):
+        Robot.from_dict({"units": units}, origin="robot.toml")

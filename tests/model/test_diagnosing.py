@@ -211,3 +211,16 @@ def test_the_temperature_undoes_overconfidence():
     scores = rng.normal(size=(5000, 3))
     labels = (softmax(scores).cumsum(1) < rng.random((5000, 1))).sum(1)
     assert calibrate(HeldOut(4 * scores, labels, np.arange(5000))).temperature == pytest.approx(4, rel=0.1)
+
+
+def test_no_fault_is_named_on_weak_evidence():
+    # Four names for one fault leave each at about a quarter.
+    names = [
+        label if label == "healthy" else f"j2:kind_{n % 4}" for n, label in enumerate(["healthy"] * 8 + ["x"] * 24)
+    ]
+    frames = [robot_frame("healthy" if name == "healthy" else "j2:crack", seed=n) for n, name in enumerate(names)]
+    found = jointdx.diagnose(
+        jointdx.train(frames, labels=names), [robot_frame("j2:crack", seed=n) for n in range(50, 56)]
+    )
+    assert [each.status for each in found] == ["anomaly" if each.confidence < 1 / 3 else "fault" for each in found]
+    assert "anomaly" in {each.status for each in found}

@@ -78,3 +78,9 @@ def test_numbers_read_plainly():
     assert [distance(value) for value in (1, 1.001, 1234.5)] == ["1.00", "1.01", "1,234"]
     assert [figure(value) for value in (0, 0.0000123, 2, 12345)] == ["0", "0.000012", "2", "12,000"]
     assert [duration(days) for days in (1 / 144, 1.5, 30.2)] == ["10 minutes", "36 hours", "30 days"]
+
+
+def test_a_joint_stays_abnormal_while_it_stands_still():
+    standing_still = diagnosed("a", 2, joints={"j1": 0.4}, unjudged_joints={"j2": "It does not move."})
+    states = [standings([diagnosed("a", 1, j2=j2), standing_still])[0].verdict.state for j2 in (3, 0.5)]
+    assert states == ["abnormal", "healthy"]

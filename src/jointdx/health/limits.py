@@ -7,6 +7,8 @@ import numpy as np
 from jointdx.arrays import FloatArray
 
 FALSE_ALARM_SHARE = 0.01
+WINDOW_SHARE = 0.03
+"""The same for single windows of the signal indicators, since their verdicts take the median of several."""
 FALL_WEIGHT = 0.5
 """A joint that runs in gets freer and quieter, and one that wears gets stiffer and louder. So a fall counts less."""
 # What is assumed of the logarithm of a distance before any group is seen, and how many groups that is worth.

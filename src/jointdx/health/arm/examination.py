@@ -24,7 +24,7 @@ _TAIL = 0.15
 # In a longer recording, what only one window shows may be a knock.
 _ONE_WINDOW_UP_TO = 8
 _WORKING_SHARE = 0.1
-_WORTH_STATING = 3.0
+_WORTH_STATING, _NOTABLE_FALL = 3.0, 0.1
 # Wear has no exact shape, so this share of a change may be misread.
 _MISREAD_SHARE = 0.05
 _GROSS_FRICTION, _GROSS_LEVEL = 1.0, np.log(10)
@@ -125,7 +125,8 @@ class ArmExamination:
         if not spans and self._times_s and max(joints.values(), default=0) > 1:
             spans = with_span([], *self._times_s)
         novelty = {joint: min(distance, self._unlikeness(joint)) for joint, distance in joints.items()}
-        window = self._roughest[1] if spans or doubts else None
+        has_fallen = any(own.high < -_NOTABLE_FALL for own in friction.values())
+        window = self._roughest[1] if spans or doubts or has_fallen else None
         change = logger_change(model, window) if window else None
         return Findings(joints, dict(joints), novelty, sentences, spans, [], doubts, friction, unjudged, change)
 

@@ -15,8 +15,9 @@ from jointdx.recording import Stretch
 
 # As shares of an effort's usual size. The search takes long, so it needs a gross misfit, or a large one in two efforts.
 _GROSS_MISFIT, _LARGE_MISFIT = 0.5, 0.25
-_SHARE_LEFT = 0.4
-_OTHER_UNIT = 2.0
+# What an explanation may leave of some effort's misfit, and of the sum of all their squares.
+_SHARE_LEFT, _SQUARES_LEFT = 0.3, 0.6
+_OTHER_UNIT, _LEAST_EFFORT = 2.0, 0.2
 _CURE = "Put the logger right, or train again with recordings from it as it is now."
 
 Change = tuple[str, Stretch]
@@ -39,9 +40,11 @@ def logger_change(model: ArmModel, window: Stretch) -> str | None:
         *_other_signs(window, joints),
         *_swaps(window, joints),
     ]
-    after = {cause: float(_misfits(dynamics, motion_of(undone)).max()) for cause, undone in changes}
-    cause = min(after, key=after.__getitem__)
-    return f"{cause}. {_CURE}" if after[cause] < min(_SHARE_LEFT * before.max(), _GROSS_MISFIT) else None
+    left = {cause: _misfits(dynamics, motion_of(undone)) for cause, undone in changes}
+    cause, after = min(left.items(), key=lambda pair: pair[1] @ pair[1])
+    # A new tool may leave the wrist's misfit as it is.
+    is_mended = (before > _LARGE_MISFIT) & (after < _SHARE_LEFT * before)
+    return f"{cause}. {_CURE}" if is_mended.any() and after @ after < _SQUARES_LEFT * (before @ before) else None
 
 
 def _misfits(dynamics: Dynamics, motion: Motion) -> FloatArray:
@@ -59,16 +62,24 @@ def _misfits(dynamics: Dynamics, motion: Motion) -> FloatArray:
 def _other_units(dynamics: Dynamics, motion: Motion) -> Iterator[Change]:
     """A change from current to torque has another factor at each joint. No fault scales all joints at once."""
     prediction, design, window = dynamics.predict(motion), dynamics.design, motion.stretch
-    expected = prediction.effort - prediction.residual
-    factors = np.sqrt(np.vecdot(prediction.effort, prediction.effort) / (np.vecdot(expected, expected) + 1e-12))
+    # The controller's forecast changes its unit with the effort, and so is no yardstick.
+    forecast = np.zeros(prediction.effort.shape)
+    for channel, source in design.expected.items():
+        row = design.channels.index(channel)
+        weight = dynamics.weights[row, design.columns("expected")]
+        forecast[row] = weight * motion.frames([source])[0].mean(-1) / design.scale[row]
+    expected = prediction.effort - prediction.residual - forecast
+    factors = 1 + np.vecdot(prediction.residual, expected) / (np.vecdot(expected, expected) + 1e-12)
     for signal in dict.fromkeys(map(signal_of, design.channels)):
         rows = [row for row, channel in enumerate(design.channels) if signal_of(channel) == signal]
-        own = factors[[row for row in rows if motion.is_moving[design.joints[row]].any()]]
-        if len(own) > 1 and (own.min() > _OTHER_UNIT or 0 < own.max() < 1 / _OTHER_UNIT):
+        own = factors[[row for row in rows if np.mean(expected[row] ** 2) > _LEAST_EFFORT**2]]
+        if len(own) > 1 and (own.min() > _OTHER_UNIT or 0 < own.min() <= own.max() < 1 / _OTHER_UNIT):
             values = window.values.copy()
             for row in rows:
                 # Its set-point and its error change their unit with it.
-                values[[name.startswith(design.channels[row]) for name in window.channels]] /= factors[row] or 1
+                values[[name.startswith(design.channels[row]) for name in window.channels]] /= (
+                    factors[row] if factors[row] in own else np.median(own)
+                )
             size = f"{own.min():.2g} to {own.max():.2g}"
             yield (
                 f"every joint's {signal} is {size} times what is expected, so its unit has changed",

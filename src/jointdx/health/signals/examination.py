@@ -18,9 +18,6 @@ from jointdx.health.signals.model import SignalModel, SignalReading
 
 _NEW_CONDITIONS = "Under conditions this new, only a large change shows. Train with healthy recordings of them too."
 _LONG_RUN, _LONG_FROM_WINDOWS = 9, 100
-# How far beyond its held-out limit a recording may lie from the training windows. Health has the joints' own test
-# besides, and a fault comes in more sizes, and under more loads, than anyone recorded.
-_HEALTHY_MARGIN, _FAULT_MARGIN = 1.25, 1.5
 # With enough training data the limit is about twice the usual distance, and this is never reached below it.
 _DOUBTFUL_TIMES_USUAL = 3.5
 
@@ -110,11 +107,10 @@ class SignalExamination:
         if self._windows < RUN and max(joints.values(), default=0) > 1:
             spans = _with_span([], self._recent)
         novelties = {joint: peak.distance for joint, peak in self._novelties.items()}
-        if_healthy = {j: max(novelties.get(j, 0) / _HEALTHY_MARGIN, joints.get(j, 0)) for j in joints | novelties}
-        if_faulty = {joint: novelty / _FAULT_MARGIN for joint, novelty in novelties.items()}
+        if_healthy = {j: max(novelties.get(j, 0), joints.get(j, 0)) for j in joints | novelties}
         warnings, doubt = [_NEW_CONDITIONS] * bool(sentences), self._doubt(joints, sentences)
         warnings += filter(None, [self._model.gauge.OUTDATED])
-        return Findings(joints, if_healthy, if_faulty, sentences, spans, warnings, [doubt] if doubt else [], {}, {})
+        return Findings(joints, if_healthy, novelties, sentences, spans, warnings, [doubt] if doubt else [], {}, {})
 
     def evidence(self, joint: str) -> tuple[list[Evidence], Spectrum | None]:
         """From the windows in which the joint was at its worst."""

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from jointdx.arrays import BoolArray, FloatArray, IntArray
-from jointdx.health.limits import Limit
+from jointdx.health.limits import WINDOW_SHARE, Limit
 from jointdx.health.signals.distance import Ruler
 from jointdx.health.signals.gauge import Measured
 from jointdx.health.signals.layout import Layout
@@ -59,7 +59,12 @@ class Examples:
 
 
 def fit_examples(
-    measured: Mapping[str, Measured], layouts: Mapping[str, Layout], *, labels: IntArray, units: IntArray
+    measured: Mapping[str, Measured],
+    layouts: Mapping[str, Layout],
+    *,
+    labels: IntArray,
+    units: IntArray,
+    groups: IntArray,
 ) -> Examples:
     """The limit comes from how far each window lies from those of other ``units``."""
     same = units[:, None] == units
@@ -79,7 +84,9 @@ def fit_examples(
         )
         distances.append(ruler.distances(deviations, layout))
     count = len(np.unique(units))
-    return Examples(joints, Limit.of(np.max(distances, axis=0), groups=count).given(count))
+    # A new group strays from the mean of a label's few groups by this factor more than they do themselves.
+    unseen = (1 + len(np.unique(labels)) / len(np.unique(groups))) ** 0.5
+    return Examples(joints, unseen * Limit.of(np.max(distances, axis=0), groups=count).given(count, WINDOW_SHARE))
 
 
 def _beside_nearest(rows: FloatArray, table: FloatArray, barred: BoolArray | None = None) -> FloatArray:

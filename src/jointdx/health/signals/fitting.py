@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from jointdx.arrays import IntArray
-from jointdx.health.limits import Limit
+from jointdx.health.limits import WINDOW_SHARE, Limit
 from jointdx.health.signals.examples import fit_examples
 from jointdx.health.signals.gauging import choose_gauge
 from jointdx.health.signals.model import SignalModel
@@ -50,12 +50,12 @@ def fit_signals(
         normal, distances, aside = without_odd_ones(normal, gauge.layouts, count)
         joints, normal_groups = fit_joints(normal, gauge.layouts, count), len(np.unique(normal.groups))
         spread = Limit.of(distances.max(1), groups=normal_groups)
-        limit = spread.given(normal_groups)
+        limit = spread.given(normal_groups, WINDOW_SHARE)
         usual = float(np.median(distances) / limit)
 
     examples, kept = None, windows.rows(is_example & ~np.isin(windows.recordings, list(aside)))
     if labels.max() > 0:
-        examples = fit_examples(kept.measured, gauge.layouts, labels=kept.labels, units=kept.units)
+        examples = fit_examples(kept.measured, gauge.layouts, labels=kept.labels, units=kept.units, groups=kept.groups)
     rows = np.flatnonzero(~np.isin(recordings, list(aside)))
     model = with_slack(
         SignalModel(gauge, joints, limit, usual, examples),
