@@ -50,5 +50,5 @@ def test_a_lost_row_is_told_from_a_late_stamp():
 @pytest.mark.parametrize(("usual_noise", "noise"), [(1, 1), (0.5, 0.5)], ids=["unfiltered", "filtered"])
 def test_a_faster_log_is_filtered_only_if_trainings_logger_did_that(usual_noise, noise):
     usual = roughness(RNG.normal(0, usual_noise, (1, 1000)))
-    slower = at_rate(RNG.normal(size=(1, 4000)), ratio=0.25, usual_roughness=usual)
+    slower = at_rate(RNG.normal(size=(1, 4000)), ["j1.current"], ratio=0.25, usual_roughness=usual)
     assert slower.std() == pytest.approx(noise, rel=0.1)

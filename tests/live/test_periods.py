@@ -39,7 +39,6 @@ def test_the_block_size_changes_no_verdict_even_with_gaps_and_missing_values(mod
 def test_a_faster_source_is_resampled_as_a_file_is(model, tmp_path):
     frame = robot_frame("healthy", samples=4096, rate=800)
     frame.iloc[2048:, 1:] = robot_frame("j2:crack", samples=2048, rate=800).iloc[:, 1:].to_numpy()
-    frame.iloc[:, 1:] = (frame.iloc[:, 1:] - [3, 0, 3, 0]) * 1.45 + [3, 0, 3, 0]  # The filter takes half the noise.
     frame.to_csv(tmp_path / "fast.csv", index=False)
     assert_as_diagnosed(judged(model, frame, rows=333, rate=800), model, tmp_path / "fast.csv", periods=2)
 

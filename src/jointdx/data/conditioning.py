@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from jointdx.arrays import BoolArray, FloatArray
-from jointdx.channels import is_motion, is_speed
+from jointdx.channels import is_motion, is_speed, signal_of
 from jointdx.io.clock import Clock
 from jointdx.signal.resampling import on_even_grid, resample
 from jointdx.signal.windows import moving_mean
@@ -92,10 +92,12 @@ def _follow_the_jitter(values: FloatArray, lags: FloatArray) -> bool:
     return bool(((products > squares / 2) & (products > _SURELY * errors)).any())
 
 
-def at_rate(values: FloatArray, *, ratio: float, usual_roughness: Sequence[float] | None) -> FloatArray:
+def at_rate(
+    values: FloatArray, channels: Sequence[str], *, ratio: float, usual_roughness: Sequence[float] | None
+) -> FloatArray:
     """At ``ratio`` times the rate, through an anti-alias filter.
 
-    A controller logs every few samples with no filter. So where the filter leaves a channel smoother than it was in
+    A controller logs every few samples with no filter. So where the filter leaves a signal smoother than it was in
     training, and the nearest samples come closer to its ``usual_roughness``, those are taken.
     """
     filtered = resample(values, ratio=ratio)
@@ -108,7 +110,10 @@ def at_rate(values: FloatArray, *, ratio: float, usual_roughness: Sequence[float
     changes = (np.diff(values, prepend=values[:, :1]) != 0).cumsum(1)
     is_kept = changes[:, np.minimum(nearest + reach, rows - 1)] == changes[:, np.maximum(nearest - reach, 0)]
     if usual_roughness is not None and ratio < 1:
-        is_kept |= (roughness(filtered) * roughness(values[:, nearest]) < np.square(usual_roughness))[:, None]
+        is_smoother = roughness(filtered) * roughness(values[:, nearest]) < np.square(usual_roughness)
+        # A logger treats one signal alike at all joints, and a fault may make one of them rougher.
+        signals = np.array([*map(signal_of, channels)])
+        is_kept |= [[is_smoother[signals == signal].mean() >= 0.5] for signal in signals]
     return np.where(is_kept, values[:, nearest], filtered)
 
 

@@ -149,7 +149,7 @@ class Cutter:
             values = (values - self._conversion[0]) * self._conversion[1]
         values = evenly_spaced(unwrapped(without_wild_samples(values), self._channels), time_s, self._clock)
         if self._ratio != 1:
-            values = at_rate(values, ratio=self._ratio, usual_roughness=self._usual_roughness)
+            values = at_rate(values, self._channels, ratio=self._ratio, usual_roughness=self._usual_roughness)
         if values.shape[-1] < self._min_samples:
             self.unused_rows += len(time_s) - repeated_rows
             return []

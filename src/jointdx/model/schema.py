@@ -110,7 +110,7 @@ _EXPECTATION = record(
 )
 _EXAMPLES = record(
     Examples,
-    "limit",
+    *("limit", "healthy_limit"),
     joints=named(record(JointExamples, "centre", "spread", "table", "conditions", score_scaling=_SCALING)),
 )
 

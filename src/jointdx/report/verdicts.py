@@ -51,7 +51,11 @@ class Subject:
         history = self.history
         latest = [d for d in history.diagnoses if d.recorded_at == history.diagnoses[-1].recorded_at]
         for joint in list(latest[-1].unjudged_joints) if latest else ():
-            judged = [(at_s, d) for at_s, d in zip(history.times_s, history.diagnoses, strict=True) if joint in (d.joints or ())]
+            judged = [
+                (at_s, d)
+                for at_s, d in zip(history.times_s, history.diagnoses, strict=True)
+                if joint in (d.joints or ())
+            ]
             if judged and joint in judged[-1][1].abnormal_joints and not history.repair_of(joint, from_s=judged[-1][0]):
                 latest.append(judged[-1][1])
         return sorted(latest + self.undated, key=severity, reverse=True)

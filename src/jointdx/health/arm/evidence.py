@@ -57,7 +57,13 @@ def _efforts(window: WindowScores, joint: str, pooled: Pooled) -> Iterator[Ranke
         if shape >= len(SHAPES):
             limit, edges = window.limits.spot, projection.bin_edges_rad[row, spot_bins()[shape - len(SHAPES)]]
             size, healthy = scores.estimates.sizes[row, shape], limit * scores.errors[row, shape]
-            item = _tight_spot(channel, *model.sensors.axes[model.sensors.joints[joint]].shown(edges), size, healthy, projection.friction[row])
+            item = _tight_spot(
+                channel,
+                *model.sensors.axes[model.sensors.joints[joint]].shown(edges),
+                size,
+                healthy,
+                projection.friction[row],
+            )
         elif overall[shape] >= min(here[shape], 1):
             healthy = pooled.errors[row, shape] * window.limits.shapes[shape]
             item = _whole_effort(channel, shape, pooled.sizes[row, shape], healthy, pooled.friction[row])
@@ -65,7 +71,9 @@ def _efforts(window: WindowScores, joint: str, pooled: Pooled) -> Iterator[Ranke
             size = scores.estimates.sizes[row, shape]
             healthy = scores.errors[row, shape] * window.limits.shapes[shape] * ONE_WINDOW
             item = _whole_effort(channel, shape, size, healthy, projection.friction[row])
-            item = replace(item, text=f"From {window.reading.start_s:.0f} to {window.reading.stop_s:.0f} s, {item.text}")
+            item = replace(
+                item, text=f"From {window.reading.start_s:.0f} to {window.reading.stop_s:.0f} s, {item.text}"
+            )
         yield float(distances.max()), item
 
         size, limit = float(scores.roughness[row]), window.limits.roughness
@@ -99,9 +107,10 @@ def _tight_spot(channel: str, edges: FloatArray, unit: str, size: float, healthy
 
 
 def _off_by(channel: str, size: float, healthy: float, friction: float) -> str:
+    side, amount, allowed = ("above", "more", healthy) if size > 0 else ("below", "less", healthy / FALL_WEIGHT)
     return (
-        f"{abs(size):.0%} {'above' if size > 0 else 'below'} its healthy level ({abs(size) * friction:.3g} "
-        f"{'more' if size > 0 else 'less'} in {channel}; healthy: within {healthy if size > 0 else healthy / FALL_WEIGHT:.0%})"
+        f"{abs(size):.0%} {side} its healthy level ({abs(size) * friction:.3g} {amount} in {channel}; "
+        f"healthy: within {allowed:.0%})"
     )
 
 

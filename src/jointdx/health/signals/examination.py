@@ -107,7 +107,9 @@ class SignalExamination:
         if self._windows < RUN and max(joints.values(), default=0) > 1:
             spans = _with_span([], self._recent)
         novelties = {joint: peak.distance for joint, peak in self._novelties.items()}
-        if_healthy = {j: max(novelties.get(j, 0), joints.get(j, 0)) for j in joints | novelties}
+        examples = self._model.examples
+        factor = examples.limit / examples.healthy_limit if examples else 1
+        if_healthy = {j: max(factor * novelties.get(j, 0), joints.get(j, 0)) for j in joints | novelties}
         warnings, doubt = [_NEW_CONDITIONS] * bool(sentences), self._doubt(joints, sentences)
         warnings += filter(None, [self._model.gauge.OUTDATED])
         return Findings(joints, if_healthy, novelties, sentences, spans, warnings, [doubt] if doubt else [], {}, {})

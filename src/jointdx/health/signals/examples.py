@@ -12,7 +12,7 @@ from jointdx.health.signals.distance import Ruler
 from jointdx.health.signals.gauge import Measured
 from jointdx.health.signals.layout import Layout
 
-_NEIGHBOURS = 8
+_NEIGHBOURS, _QUANTILES = 8, 100
 _LIKE_CONDITIONS = 0.1
 _LEAST_SPREAD = 0.05
 _LARGEST = float(np.finfo(np.float16).max)
@@ -46,6 +46,8 @@ class Examples:
 
     joints: dict[str, JointExamples]
     limit: float
+    healthy_limit: float
+    """Where the method says healthy. It is higher, since each joint's own distance is then tested too."""
 
     def novelty(self, measured: Mapping[str, Measured], layouts: Mapping[str, Layout]) -> FloatArray:
         """(windows, joints). Above 1 is unlike any example."""
@@ -86,7 +88,12 @@ def fit_examples(
     count = len(np.unique(units))
     # A new group strays from the mean of a label's few groups by this factor more than they do themselves.
     unseen = (1 + len(np.unique(labels)) / len(np.unique(groups))) ** 0.5
-    return Examples(joints, unseen * Limit.of(np.max(distances, axis=0), groups=count).given(count, WINDOW_SHARE))
+    # Each label counts the same, or the many healthy windows would set the limit for a rare fault.
+    worst, quantiles = np.max(distances, axis=0), (np.arange(_QUANTILES) + 0.5) / _QUANTILES
+    held_out = Limit.of(
+        np.concatenate([np.quantile(worst[labels == n], quantiles) for n in np.unique(labels)]), groups=count
+    )
+    return Examples(joints, unseen * held_out.given(count, WINDOW_SHARE), unseen * held_out.given(count))
 
 
 def _beside_nearest(rows: FloatArray, table: FloatArray, barred: BoolArray | None = None) -> FloatArray:

@@ -55,8 +55,9 @@ def migrated(content: dict[str, Any], arrays: Mapping[str, Array]) -> dict[str, 
                 "examples": examples
                 and {
                     "joints": {j: _with_scaling(own) for j, own in examples["joints"].items()},
-                    # Format 1 left this margin to its reader.
-                    "limit": 1.25 * examples["limit"],
+                    # Format 1 left these margins to its reader.
+                    "limit": 1.5 * examples["limit"],
+                    "healthy_limit": 1.25 * examples["limit"],
                 },
                 "short_window_factors": health["slacks"],
             },
