@@ -34,6 +34,11 @@ def test_long_steps_of_a_slow_log_in_degrees_are_no_wrap():
     assert (unwrapped(angle, ["j1.position"]) == angle).all()
 
 
+def test_a_stuck_joint_that_slips_by_six_degrees_keeps_its_error():
+    stuck = np.array([371 + 6.0 * (TIME > 5), 100 * np.sin(TIME)])
+    assert (unwrapped(stuck, ["j1.position", "j1.position_error"]) == stuck).all()
+
+
 @pytest.mark.parametrize("sampled_late", [True, False])
 def test_samples_move_only_if_they_were_taken_at_their_uneven_stamps(sampled_late):
     stamps = TIME + np.r_[0, RNG.uniform(-0.004, 0.004, 998), 0]

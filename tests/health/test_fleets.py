@@ -76,8 +76,10 @@ def test_an_unlabelled_past_is_learned_from_before_it_drifts(tmp_path, caplog):
     assert [each.status for each in jointdx.diagnose(model, past[10:])] == ["healthy"] * 2 + ["anomaly"] * 8
 
 
-def test_nothing_is_learned_from_a_robots_first_event_on(tmp_path, caplog):
-    (tmp_path / "events.csv").write_text("robot,at,event,joint\na,2026-02-01,repair,j2\n")
-    model = jointdx.train(history(tmp_path, "a", 1, [0] * 8, label="healthy"), events=tmp_path / "events.csv")
-    assert model.summary()["labels"]["healthy"]["recordings"] == 5
-    assert "a has a repair on 2026-02-01, so its 3 recordings from then on" in caplog.text
+@pytest.mark.parametrize(
+    ("repaired", "span"), [("2026-02-01", "2026-01-01 to 2026-01-29"), ("2026-01-03", "2026-01-08 to 2026-02-19")]
+)
+def test_no_robot_is_learned_across_a_repair(tmp_path, caplog, repaired, span):
+    (tmp_path / "events.csv").write_text(f"robot,at,event,joint\na,{repaired},repair,j2\n")
+    jointdx.train(history(tmp_path, "a", 1, [0] * 8, label="healthy"), events=tmp_path / "events.csv")
+    assert f"a has a failure or a repair, so it is learned from {span} only." in caplog.text

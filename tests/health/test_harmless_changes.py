@@ -110,6 +110,12 @@ def test_a_change_of_the_logger_is_named_and_no_joint_is_blamed(model, change, c
     assert re.search(cause, found.reason)
 
 
+def test_a_joint_that_seizes_is_not_put_down_to_the_logger(model):
+    logs = [log(seed=seed) for seed in (700, 701, 702)]
+    seizing = [changed(own, "j4.current", lambda i, own=own: i + 3 * np.tanh(own["j4.speed"] / 0.02)) for own in logs]
+    assert [found.abnormal_joints for found in jointdx.diagnose(model, seizing)] == [["j4"]] * 3
+
+
 def test_declared_units_are_converted(model):
     frame = changed(changed(log(FAILED), "current", lambda own: 1000 * own), "position|speed", np.degrees)
     frame = changed(frame, "temperature", lambda celsius: 1.8 * celsius + 32)

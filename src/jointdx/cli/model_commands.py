@@ -25,7 +25,7 @@ def train(
     ] = "auto",
     settings: Set = None,
     events: Annotated[
-        Path | None, Option(metavar="FILE", help="A table of failures and repairs. Only what came before is learned.")
+        Path | None, Option(metavar="FILE", help="A table of failures and repairs. No robot is learned across one.")
     ] = None,
     sample_rate: SampleRate = None,
     robot: RobotFile = None,

@@ -44,17 +44,21 @@ def without_wild_samples(values: FloatArray) -> FloatArray:
 
 
 def unwrapped(values: FloatArray, channels: Sequence[str]) -> FloatArray:
-    """An angle that stays within one turn, and leaps across nearly all of it, has wrapped. So has its error then."""
+    """An angle that keeps to one turn, from zero or round it, and leaps across nearly all of it, has wrapped."""
     angles = [row for row, channel in enumerate(channels) if is_motion(channel) and not is_speed(channel)]
     leaps = np.abs(np.diff(values[angles])).max(1, initial=0)
     for row, leap in zip(angles, leaps.tolist(), strict=True):
-        for turn in (turn for turn in _TURNS if 0.75 * turn < leap and np.ptp(values[row]) <= 1.001 * turn):
+        for turn in (turn for turn in _TURNS if 0.75 * turn < leap and _keeps_to(values[row], turn)):
             values = values.copy()
             values[row] = np.unwrap(values[row], period=turn)
             if (error := f"{channels[row].removesuffix('_setpoint')}_error") in channels:
                 own = values[channels.index(error)]
-                own -= turn * np.round(own / turn)
+                own -= turn * np.sign(own) * (np.abs(np.abs(own) / turn - 1) < 0.25)
     return values
+
+
+def _keeps_to(angle: FloatArray, turn: float) -> bool:
+    return any(np.abs(angle - middle).max() <= 0.501 * turn for middle in (0, turn / 2))
 
 
 def evenly_spaced(values: FloatArray, time_s: FloatArray, clock: Clock) -> FloatArray:

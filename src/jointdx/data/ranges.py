@@ -73,8 +73,13 @@ class Ranges:
         values, movement, peaks = stretch.values, _movement(stretch), np.abs(stretch.values).max(-1)
         if (times := peaks / self._largest_of_kind * self._is_limited).max() > _FAR_OUTSIDE:
             return self._other_unit(int(times.argmax()), f"{times.max():,.0f} times its training range")
+        own_times, rows = peaks / np.array(self.largest).clip(_PARKED), self._angle_rows
+        if rows and times[rows].max() > _ALL_OUTSIDE and np.median(own_times[rows]) > _FAR_OUTSIDE:
+            return self._other_unit(
+                rows[int(times[rows].argmax())], "far beyond its training range, as most angles are"
+            )
         for rows in self._effort_kinds:
-            if (least := (peaks / np.array(self.largest).clip(_PARKED))[rows].min()) > _ALL_OUTSIDE:
+            if (least := own_times[rows].min()) > _ALL_OUTSIDE:
                 return self._other_unit(rows[0], f"over {least:.0f} times its training range, as at every joint")
         for measured, error in self._tracking_rows:
             typical = self.typical_movement[measured]
@@ -86,14 +91,15 @@ class Ranges:
             steps, half = np.abs(np.diff(values)), np.array(self.typical_movement) / 2
             swings = self.is_sensor & ~self._is_parked & (movement > half)
             swings &= (np.sqrt((steps**2).mean(-1)) < movement / 2) & (steps.max(-1) < 2 * movement)
-            rows, largest = self._moving_rows, self._largest_of_kind
-            if swings.any() and movement[rows].any() and (peaks / largest)[rows].max() * _FAR_OUTSIDE < 1:
-                return self._other_unit(rows[int(movement[rows].argmax())], "far smaller than in training")
+            if swings.any() and (shrunk := self._shrunk_angle(peaks, movement)):
+                return shrunk
             if swings.any():
                 return Finding(
                     "odd", f"the angles and speeds stand still while {self.channels[swings.argmax()]} swings"
                 )
             return AT_REST
+        if shrunk := self._shrunk_angle(peaks, movement):
+            return shrunk
         # A run of a quarter of the stretch holds three of these samples in a row, so most channels need no search.
         steps = np.diff(values[:, :: max(1, stretch.samples // 16)]) == 0
         limits = np.where((steps[:, 1:] & steps[:, :-1]).any(1), self.flat_limit, stretch.samples).tolist()
@@ -104,7 +110,7 @@ class Ranges:
                 return AT_REST if self._at_rest(_movement(flat)) else self.dead(row)
         if held := [channel for channel in stretch.held if channel in self.must_update]:
             return Finding("dead", f"{held[0]} repeats its values, so it updates more slowly than in training")
-        times = peaks / np.array(self.largest).clip(_PARKED) * (self._is_evidence & ~self._is_parked)
+        times = own_times * (self._is_evidence & ~self._is_parked)
         # A held angle lags its command, which is no error of the joint's.
         times[[name.removesuffix("_error") in stretch.held and is_error(name) for name in self.channels]] = 0
         row = int(times.argmax())
@@ -153,6 +159,16 @@ class Ranges:
         """Per channel, over all joints, since a joint that was parked in training says little of its own range."""
         kinds = np.array([signal_of(name).removesuffix("_setpoint") for name in self.channels])
         return np.array([np.max(self.largest, where=kinds == kind, initial=_PARKED) for kind in kinds])
+
+    def _shrunk_angle(self, peaks: FloatArray, movement: FloatArray) -> Finding | None:
+        rows = self._angle_rows
+        if rows and movement[rows].any() and (peaks / self._largest_of_kind)[rows].max() * _FAR_OUTSIDE < 1:
+            return self._other_unit(rows[int(movement[rows].argmax())], "far smaller than in training")
+        return None
+
+    @cached_property
+    def _angle_rows(self) -> list[int]:
+        return [row for row, name in enumerate(self.channels) if is_motion(name) and not is_speed(name)]
 
     def _other_unit(self, row: int, size: str) -> Finding:
         return Finding("unit", f"{self.channels[row]} is {size}, so its unit seems to have changed")

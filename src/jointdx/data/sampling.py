@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from jointdx.arrays import BoolArray, FloatArray
-from jointdx.channels import is_context, is_effort, is_error, is_motion, is_speed, is_temperature, signal_of
+from jointdx.channels import is_context, is_effort, is_error, is_motion, is_phase, is_speed, is_temperature, signal_of
 from jointdx.data.dataset import Dataset
 from jointdx.data.entry import Entry
 from jointdx.data.problems import ProblemLog, listed
@@ -202,20 +202,22 @@ def _are_flags(stretches: list[Stretch]) -> BoolArray:
 
 
 def _in_one_unit(picks: list[_Pick], skipped: dict[Entry, str]) -> list[_Pick]:
-    """Without the recordings in which a signal, at its liveliest joint, is far from its size in the label's others."""
+    """Without the recordings in which a signal, at its liveliest joint, is far from its size in the others."""
     channels, peaks = picks[0].stretch.channels, dict[Entry, FloatArray]()
     for pick in picks:
         peaks[pick.entry] = np.maximum(peaks.get(pick.entry, 0), np.abs(pick.stretch.values).max(-1))
     entries, table, signals = list(peaks), np.array(list(peaks.values())), np.array([*map(signal_of, channels)])
-    labels = np.array([entry.label for entry in entries])
     for signal in dict.fromkeys(signals.tolist()):
         name = f"j.{signal}"
         if (is_context(name) and not is_motion(name)) or is_error(name) or is_speed(name):
             continue
         sizes, far = table[:, signals == signal].max(1), _FAR_ANGLE if is_motion(name) else _FAR_SIGNAL
+        # A fault may raise a vibration many times over, so that is compared within its label.
+        is_limited = is_motion(name) or is_effort(name) or is_phase(name)
+        labels = np.array(["" if is_limited else entry.label for entry in entries])
         usual = {label: np.quantile(sizes[labels == label], 0.5, method="lower") for label in set(labels.tolist())}
-        for entry, size in zip(entries, sizes.tolist(), strict=True):
-            if size and (own := usual[entry.label]) and not 1 / far < size / own < far:
+        for entry, label, size in zip(entries, labels.tolist(), sizes.tolist(), strict=True):
+            if size and (own := usual[label]) and not 1 / far < size / own < far:
                 skipped[entry] = (
                     f"{entry.name} can't be learned from: its {signal} is {size / own:.3g} times the other "
                     "recordings', so it seems to be in another unit. Convert it."

@@ -1,6 +1,7 @@
 """Keeping wear out of training, where a fleet's past has times and no labels."""
 
 import logging
+from bisect import bisect
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -24,38 +25,48 @@ _MOST_FOLLOWED = 100
 
 
 def before_any_change(dataset: Dataset, events: Sequence[Event], fit: Callable[[Dataset], Model]) -> Dataset:
-    """Without each robot's healthy recordings from its first event on, or from when it began to change.
+    """With each robot's healthy recordings of one span between its events, up to when it began to change.
 
-    A model of each robot's first quarter follows the rest, as ``diagnose`` would. That is only for a data set with no
+    A model of each span's first quarter follows the rest, as ``diagnose`` would. That is only for a data set with no
     labels, since a label is taken at its word.
     """
     by_robot = defaultdict[str | None, list[Entry]](list)
-    for entry in sorted(dataset.entries, key=lambda entry: entry.recorded_s):
+    for entry in sorted(dataset.entries, key=lambda entry: (entry.robot or "", entry.recorded_s)):
         if entry.recorded_at and entry.label == HEALTHY:
             by_robot[entry.robot].append(entry)
-    ends: dict[str | None, tuple[float, str]] = {}
-    for event in reversed(events_of(events, by_robot)):
-        if (own := by_robot.get(event.robot or None)) and event.at.timestamp() > own[0].recorded_s:
-            ends[event.robot or None] = event.at.timestamp(), f"has a {event.event} on {_day(event.at.timestamp())}"
+    events = events_of(events, by_robot)
+    spans = {robot: _span(own, [e for e in events if (e.robot or None) == robot]) for robot, own in by_robot.items()}
 
     early, later = [], []
-    for robot, entries in by_robot.items():
-        own = [entry for entry in entries if robot not in ends or entry.recorded_s < ends[robot][0]]
+    for own in spans.values():
         count = max(round(_EARLY_SHARE * len(own)), _LEAST_EARLY)
         early += own[:count]
         later += own[count :: -(-len(own) // _MOST_FOLLOWED)]
-    for robot, (at_s, joint) in _onsets(dataset, early, [] if dataset.is_labelled else later, fit).items():
-        ends[robot] = at_s, f"began to change at {joint or 'no one joint'} on {_day(at_s)}"
+    onsets = {} if dataset.is_labelled else _onsets(dataset, early, later, fit)
 
     dropped = set()
-    for robot, (at_s, what) in sorted(ends.items(), key=lambda pair: pair[0] or ""):
-        if own := [entry for entry in by_robot[robot] if entry.recorded_s >= at_s]:
-            dropped |= set(own)
-            log.warning(
-                "%s %s, so its %d recordings from then on are not learned from.",
-                *(robot or "The robot", what, len(own)),
-            )
+    for robot, own in spans.items():
+        why = "has a failure or a repair"
+        if robot in onsets:
+            at_s, joint = onsets[robot]
+            own = [entry for entry in own if entry.recorded_s < at_s]
+            why = f"began to change at {joint or 'no one joint'} on {_day(at_s)}"
+        if len(own) < len(by_robot[robot]):
+            dropped |= set(by_robot[robot]) - set(own)
+            first, last = _day(own[0].recorded_s), _day(own[-1].recorded_s)
+            log.warning("%s %s, so it is learned from %s to %s only.", robot or "The robot", why, first, last)
     return replace(dataset, entries=[entry for entry in dataset.entries if entry not in dropped])
+
+
+def _span(entries: list[Entry], events: Sequence[Event]) -> list[Entry]:
+    """A robot has one baseline, and a repair changes it. The first span serves best, unless it is very short."""
+    times_s, spans = [event.at.timestamp() for event in events], defaultdict[int, list[Entry]](list)
+    for entry in entries:
+        spans[bisect(times_s, entry.recorded_s)].append(entry)
+    sound = [own for before, own in spans.items() if not before or events[before - 1].event == "repair"]
+    if not sound:
+        raise InputError(f"{entries[0].name} and all later recordings follow a failure. Add its repair to the events.")
+    return next(own for own in sound if len(own) >= _EARLY_SHARE * max(map(len, sound)))
 
 
 def _onsets(

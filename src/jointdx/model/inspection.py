@@ -149,11 +149,11 @@ class Inspection:
         cutter, needs = self.cutter, f"the model needs {self._needs_s:.3g} s"
         unbroken = f"too little lies in unbroken runs of the {self._needs_s:.3g} s that the model needs"
         if unit := self._commonest("unit"):
-            why = f"{unit.reason}. Check the sensor, or declare the unit in a robot file"
+            why = f"{unit.reason}. Check the sensor, or declare the units in a robot file, for training too"
         elif dead := self._died() or self._commonest("dead"):
             why = f"{dead.reason}. Check the sensor and its logging"
         elif (rest := self._commonest("rest")) and self._seconds[rest] > self._unused_s:
-            why = f"{rest.reason}. Record it while it moves"
+            why = f"{rest.reason}. Record it while it moves, in the units of training"
         elif cutter.missing.any():
             channel = self._card.ranges.channels[cutter.missing.argmax()]
             why = f"{channel} has no value in {cutter.missing.max()} of {cutter.rows} rows, and {unbroken}. "

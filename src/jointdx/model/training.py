@@ -55,9 +55,9 @@ def train(
 ) -> Model:
     """Learn from a manifest, a folder with one subfolder per label, or a list of recordings with ``labels``.
 
-    Healthy recordings alone give a model that finds anomalies, and names their joint but not their fault. Of
-    recordings with times and no labels, those from when a robot began to change, or from its first entry in the
-    ``events`` file, are not learned from.
+    Healthy recordings alone give a model that finds anomalies, and names their joint but not their fault. Where
+    they have times and no labels, each robot is learned from before it began to change, and in any case from one span
+    between its entries in the ``events`` file.
 
     A recording that can't be used is left out with a warning, unless its label has no other. A network keeps its
     progress in the ``checkpoint`` folder, and the same call goes on from there after an interruption.

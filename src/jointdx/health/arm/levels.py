@@ -84,14 +84,19 @@ def fit_levels(
         partial = HealthyLevels(levels, *_ridge(known), np.zeros(len(levels)))
         for row in np.flatnonzero(folds == fold):
             changes[row], unsure[row] = partial.change(own[row])
-    # A window that the others couldn't foresee says little of the spread from day to day.
+    healthy = HealthyLevels(levels, weights, covariance, noise, _variance(changes, unsure, groups))
+    # An odd window would widen the spread that it is measured by, and so hide how far a new one may lie.
+    others = {fold: folds != fold if np.ptp(folds) else folds == fold for fold in np.unique(folds)}
+    variances = {fold: _variance(changes[rows], unsure[rows], groups) for fold, rows in others.items()}
+    scores = changes / np.sqrt(np.array([variances[fold] for fold in folds]) + unsure)
+    return LevelsFit(healthy, offsets, robot_variance(offsets, prior=_ROBOT_SPREAD), scores)
+
+
+def _variance(changes: FloatArray, unsure: FloatArray, groups: int) -> FloatArray:
+    """From day to day. A window that the others couldn't foresee says little of it."""
     trust = 1 / (unsure + _LEAST_SPREAD**2)
     seen = ((trust * (changes**2 - unsure)).sum(0) / trust.sum(0)).clip(0)
-    variance = (groups * seen + _PRIOR_GROUPS * _DAY_SPREAD**2) / (groups + _PRIOR_GROUPS) + _LEAST_SPREAD**2
-    healthy = HealthyLevels(levels, weights, covariance, noise, variance)
-    return LevelsFit(
-        healthy, offsets, robot_variance(offsets, prior=_ROBOT_SPREAD), changes / np.sqrt(variance + unsure)
-    )
+    return (groups * seen + _PRIOR_GROUPS * _DAY_SPREAD**2) / (groups + _PRIOR_GROUPS) + _LEAST_SPREAD**2
 
 
 def _ridge(windows: Sequence[Frames]) -> tuple[FloatArray, FloatArray, FloatArray]:

@@ -44,7 +44,10 @@ def logger_change(model: ArmModel, window: Stretch) -> str | None:
     cause, after = min(left.items(), key=lambda pair: pair[1] @ pair[1])
     # A new tool may leave the wrist's misfit as it is.
     is_mended = (before > _LARGE_MISFIT) & (after < _SHARE_LEFT * before)
-    return f"{cause}. {_CURE}" if is_mended.any() and after @ after < _SQUARES_LEFT * (before @ before) else None
+    # A fault may also fit better in another joint's column, and then that joint no longer does.
+    is_spoiled = (before < _SHARE_LEFT * after) & (after > _LARGE_MISFIT)
+    explains = is_mended.any() and not is_spoiled.any() and after @ after < _SQUARES_LEFT * (before @ before)
+    return f"{cause}. {_CURE}" if explains else None
 
 
 def _misfits(dynamics: Dynamics, motion: Motion) -> FloatArray:

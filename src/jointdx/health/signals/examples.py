@@ -47,7 +47,7 @@ class Examples:
     joints: dict[str, JointExamples]
     limit: float
     healthy_limit: float
-    """Where the method says healthy. It is higher, since each joint's own distance is then tested too."""
+    """Where the method says healthy: from the healthy windows alone, which are those of the first label."""
 
     def novelty(self, measured: Mapping[str, Measured], layouts: Mapping[str, Layout]) -> FloatArray:
         """(windows, joints). Above 1 is unlike any example."""
@@ -88,12 +88,11 @@ def fit_examples(
     count = len(np.unique(units))
     # A new group strays from the mean of a label's few groups by this factor more than they do themselves.
     unseen = (1 + len(np.unique(labels)) / len(np.unique(groups))) ** 0.5
-    # Each label counts the same, or the many healthy windows would set the limit for a rare fault.
     worst, quantiles = np.max(distances, axis=0), (np.arange(_QUANTILES) + 0.5) / _QUANTILES
-    held_out = Limit.of(
-        np.concatenate([np.quantile(worst[labels == n], quantiles) for n in np.unique(labels)]), groups=count
-    )
-    return Examples(joints, unseen * held_out.given(count, WINDOW_SHARE), unseen * held_out.given(count))
+    # Each label counts the same, or the many healthy windows would set the limit for a rare fault.
+    by_label = np.array([np.quantile(worst[labels == label], quantiles) for label in np.unique(labels)])
+    limits = (Limit.of(own.ravel(), groups=count).given(count, WINDOW_SHARE) for own in (by_label, by_label[0]))
+    return Examples(joints, *(unseen * limit for limit in limits))
 
 
 def _beside_nearest(rows: FloatArray, table: FloatArray, barred: BoolArray | None = None) -> FloatArray:
