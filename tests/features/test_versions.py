@@ -15,9 +15,10 @@ from jointdx.features.orders import OrderGrid, order_spectra
 from jointdx.features.versions import FEATURE_VERSIONS
 from jointdx.health.arm.familiarity import Repertoire
 from jointdx.health.arm.levels import HealthyLevels
-from jointdx.health.arm.model import ArmModel, Limits, Sensors
+from jointdx.health.arm.model import ArmModel, Limits
 from jointdx.health.arm.ripple import HealthySpectrum
 from jointdx.health.arm.scores import WindowScores
+from jointdx.health.arm.sensors import Sensors
 from jointdx.health.offsets import FleetOffsets, Offset
 from jointdx.health.signals.gauge import Gauge
 from jointdx.model.format1.drive import Drive

@@ -11,24 +11,20 @@ from jointdx.arrays import BoolArray, FloatArray, IntArray
 from jointdx.channels import (
     evidence_rows,
     is_context,
-    is_effort,
     is_error,
     is_motion,
-    is_phase,
     is_speed,
     motion_rows,
     signal_of,
     tracking_rows,
 )
 from jointdx.data.conditioning import roughness
+from jointdx.data.unit_changes import FAR_OUTSIDE, UnitCheck
 from jointdx.recording import Stretch, usual_spread
 from jointdx.signal.windows import blocks_of
 
 _REST_SHARE = 0.2
 _STILL_SHARE, _STUCK_SHARE = 0.03, 0.02
-_FAR_OUTSIDE = 20
-# No fault or payload raises every joint's effort this far at once.
-_ALL_OUTSIDE = 4
 _LEAST_FLAT_SAMPLES = 8
 _PIECE_SAMPLES = 1024
 _PARKED = 1e-9
@@ -71,16 +67,8 @@ class Ranges:
 
     def check(self, stretch: Stretch) -> Finding | None:
         values, movement, peaks = stretch.values, _movement(stretch), np.abs(stretch.values).max(-1)
-        if (times := peaks / self._largest_of_kind * self._is_limited).max() > _FAR_OUTSIDE:
-            return self._other_unit(int(times.argmax()), f"{times.max():,.0f} times its training range")
-        own_times, rows = peaks / np.array(self.largest).clip(_PARKED), self._angle_rows
-        if rows and times[rows].max() > _ALL_OUTSIDE and np.median(own_times[rows]) > _FAR_OUTSIDE:
-            return self._other_unit(
-                rows[int(times[rows].argmax())], "far beyond its training range, as most angles are"
-            )
-        for rows in self._effort_kinds:
-            if (least := own_times[rows].min()) > _ALL_OUTSIDE:
-                return self._other_unit(rows[0], f"over {least:.0f} times its training range, as at every joint")
+        if cause := self._units.too_large(peaks, movement):
+            return Finding("unit", cause)
         for measured, error in self._tracking_rows:
             typical = self.typical_movement[measured]
             if movement[measured] < _STUCK_SHARE * typical and movement[error] > _REST_SHARE * typical:
@@ -91,15 +79,11 @@ class Ranges:
             steps, half = np.abs(np.diff(values)), np.array(self.typical_movement) / 2
             swings = self.is_sensor & ~self._is_parked & (movement > half)
             swings &= (np.sqrt((steps**2).mean(-1)) < movement / 2) & (steps.max(-1) < 2 * movement)
-            if swings.any() and (shrunk := self._shrunk_angle(peaks, movement)):
-                return shrunk
-            if swings.any():
-                return Finding(
-                    "odd", f"the angles and speeds stand still while {self.channels[swings.argmax()]} swings"
-                )
-            return AT_REST
-        if shrunk := self._shrunk_angle(peaks, movement):
-            return shrunk
+            if not swings.any():
+                return AT_REST
+            if cause := self._units.too_small(peaks, movement):
+                return Finding("unit", cause)
+            return Finding("odd", f"the angles and speeds stand still while {self.channels[swings.argmax()]} swings")
         # A run of a quarter of the stretch holds three of these samples in a row, so most channels need no search.
         steps = np.diff(values[:, :: max(1, stretch.samples // 16)]) == 0
         limits = np.where((steps[:, 1:] & steps[:, :-1]).any(1), self.flat_limit, stretch.samples).tolist()
@@ -110,17 +94,13 @@ class Ranges:
                 return AT_REST if self._at_rest(_movement(flat)) else self.dead(row)
         if held := [channel for channel in stretch.held if channel in self.must_update]:
             return Finding("dead", f"{held[0]} repeats its values, so it updates more slowly than in training")
-        times = own_times * (self._is_evidence & ~self._is_parked)
+        if cause := self._units.too_small(peaks, movement):
+            return Finding("unit", cause)
+        far = (peaks > FAR_OUTSIDE * np.array(self.largest)) & self._is_evidence & ~self._is_parked
         # A held angle lags its command, which is no error of the joint's.
-        times[[name.removesuffix("_error") in stretch.held and is_error(name) for name in self.channels]] = 0
-        row = int(times.argmax())
-        if times[row] > _FAR_OUTSIDE**2 and self.is_sensor[row]:
-            return self._other_unit(row, f"{times[row]:,.0f} times its training range")
-        if times[row] > _FAR_OUTSIDE:
-            return Finding("far", f"{self.channels[row]} is over {_FAR_OUTSIDE} times its training range")
-        weak = self.is_sensor & (movement > 0) & (movement * _FAR_OUTSIDE**2 < self.typical_movement)
-        if weak.any():
-            return self._other_unit(int(weak.argmax()), "hundreds of times weaker than in training")
+        far &= [not (is_error(name) and name.removesuffix("_error") in stretch.held) for name in self.channels]
+        if far.any():
+            return Finding("far", f"{self.channels[far.argmax()]} is over {FAR_OUTSIDE} times its training range")
         return None
 
     def is_faint(self, stretch: Stretch) -> BoolArray:
@@ -143,35 +123,8 @@ class Ranges:
         return np.isin(np.arange(len(self.channels)), evidence_rows(self.channels))
 
     @cached_property
-    def _effort_kinds(self) -> list[list[int]]:
-        """The rows of each effort that several joints log."""
-        signals = dict.fromkeys(signal_of(name) for name in self.channels if is_effort(name))
-        kinds = ([row for row, name in enumerate(self.channels) if signal_of(name) == own] for own in signals)
-        return [rows for rows in kinds if len(rows) > 1]
-
-    @cached_property
-    def _is_limited(self) -> BoolArray:
-        """Per channel: a motion or an effort, which no fault can take far beyond what the drive allows."""
-        return np.array([is_motion(name) or is_effort(name) or is_phase(name) for name in self.channels])
-
-    @cached_property
-    def _largest_of_kind(self) -> FloatArray:
-        """Per channel, over all joints, since a joint that was parked in training says little of its own range."""
-        kinds = np.array([signal_of(name).removesuffix("_setpoint") for name in self.channels])
-        return np.array([np.max(self.largest, where=kinds == kind, initial=_PARKED) for kind in kinds])
-
-    def _shrunk_angle(self, peaks: FloatArray, movement: FloatArray) -> Finding | None:
-        rows = self._angle_rows
-        if rows and movement[rows].any() and (peaks / self._largest_of_kind)[rows].max() * _FAR_OUTSIDE < 1:
-            return self._other_unit(rows[int(movement[rows].argmax())], "far smaller than in training")
-        return None
-
-    @cached_property
-    def _angle_rows(self) -> list[int]:
-        return [row for row, name in enumerate(self.channels) if is_motion(name) and not is_speed(name)]
-
-    def _other_unit(self, row: int, size: str) -> Finding:
-        return Finding("unit", f"{self.channels[row]} is {size}, so its unit seems to have changed")
+    def _units(self) -> UnitCheck:
+        return UnitCheck(self.channels, largest=self.largest, movement=self.typical_movement, is_sensor=self.is_sensor)
 
     def _at_rest(self, movement: FloatArray) -> bool:
         if not any(map(is_motion, self.channels)):

@@ -13,8 +13,9 @@ from jointdx.features.orders import OrderGrid
 from jointdx.features.versions import FEATURE_VERSIONS
 from jointdx.health.arm.familiarity import Repertoire
 from jointdx.health.arm.levels import HealthyLevels
-from jointdx.health.arm.model import ArmModel, Limits, Sensors
+from jointdx.health.arm.model import ArmModel, Limits
 from jointdx.health.arm.ripple import HealthySpectrum
+from jointdx.health.arm.sensors import Sensors
 from jointdx.health.fitting import Grounds
 from jointdx.health.health import Health
 from jointdx.health.offsets import FleetOffsets

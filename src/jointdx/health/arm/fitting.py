@@ -18,9 +18,10 @@ from jointdx.features.orders import LEAST_SAMPLE_RATE_HZ, OrderGrid, order_spect
 from jointdx.health.arm.efforts import FRICTION, score_efforts
 from jointdx.health.arm.familiarity import Repertoire, motion_overlaps
 from jointdx.health.arm.levels import LevelsFit, fit_levels, level_weights
-from jointdx.health.arm.model import ArmModel, Sensors, Work, window_load
+from jointdx.health.arm.model import ArmModel, Work
 from jointdx.health.arm.ripple import SEARCHES, HealthySpectrum, fit_spectrum
 from jointdx.health.arm.sample import LEAST_WINDOWS, Sample, deal_folds, find_sensors, sample_windows
+from jointdx.health.arm.sensors import Sensors, window_load
 from jointdx.health.arm.thresholds import NOISE_LIMITS, HeldOutScores, arm_limits, odd_recordings
 from jointdx.health.offsets import FleetOffsets, robot_variance
 from jointdx.recording import Stretch

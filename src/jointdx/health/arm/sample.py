@@ -12,7 +12,7 @@ from jointdx.channels import is_context, is_effort, is_error, joint_of
 from jointdx.data.folds import group_folds, held_out_units
 from jointdx.features.axes import find_axes
 from jointdx.features.motion import Framing, Motion
-from jointdx.health.arm.model import Sensors, resolution
+from jointdx.health.arm.sensors import Sensors, resolution
 from jointdx.health.offsets import SETTLED_GROUPS
 from jointdx.recording import Stretch, usual_spread
 from jointdx.robot import Robot
