@@ -86,6 +86,11 @@ def evidence_rows(channels: Sequence[str]) -> list[int]:
     return [row for row, channel in enumerate(channels) if not is_context(channel)] or list(range(len(channels)))
 
 
+def source_rows(channels: Sequence[str], source: str) -> list[int]:
+    """The evidence whose signal's name starts with ``source``."""
+    return [row for row in evidence_rows(channels) if source == "all" or f".{source}" in channels[row]]
+
+
 def evidence_by_joint(channels: Sequence[str]) -> dict[str, list[int]]:
     rows: dict[str, list[int]] = {}
     for row in evidence_rows(channels):

@@ -4,6 +4,20 @@ from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
 Status = Literal["healthy", "fault", "anomaly", "cannot_judge"]
+ReasonCode = Literal[
+    "unreadable",
+    "mismatch",
+    "too_short",
+    "gaps",
+    "at_rest",
+    "dead_channel",
+    "logger_changed",
+    "no_evidence",
+    "inconclusive",
+    "joint_changed",
+    "outside_training",
+    "unclear_fault",
+]
 # A badly damaged joint shakes its neighbours, by up to this share of its own distance.
 _SPILLED_SHARE = 0.1
 
@@ -115,6 +129,8 @@ class Diagnosis:
     """For each joint where it can be measured."""
     unjudged_joints: dict[str, str] = field(default_factory=dict)
     """The joints that the status doesn't speak for, and why."""
+    reason_code: ReasonCode | None = None
+    """A stable word for ``reason``."""
 
     @property
     def abnormal_joints(self) -> list[str | None]:
@@ -129,3 +145,8 @@ class Diagnosis:
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)
+
+
+def cannot_judge(file: str, code: ReasonCode, why: str, **fields: Any) -> Diagnosis:
+    """``why`` gives the cause and the cure, with no full stop at its end."""
+    return Diagnosis(file, "cannot_judge", reason=f"{file} can't be judged: {why}.", reason_code=code, **fields)

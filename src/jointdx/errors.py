@@ -7,7 +7,11 @@ class InputError(ValueError):
     """Wrong usage or input. The message names the file, the cause and the fix."""
 
 
-def missing_extra(subject: object, error: ModuleNotFoundError, *, extra: str) -> InputError:
+class MissingExtraError(InputError):
+    """The input may be sound, and a library that it needs isn't installed."""
+
+
+def missing_extra(subject: object, error: ModuleNotFoundError, *, extra: str) -> MissingExtraError:
     """The command names the extra's libraries. Given ``jointdx[extra]``, pip may fetch a stranger's jointdx."""
     from importlib import metadata
 
@@ -17,4 +21,4 @@ def missing_extra(subject: object, error: ModuleNotFoundError, *, extra: str) ->
     # An editable install knows only the extras that it had when it was made.
     fix = f"Run {python} -m pip install {' '.join(libraries)}" if libraries else "Install your checkout again with it."
     needed = f"{error.name} (the {extra} extra)" if extra else error.name
-    return InputError(f"{subject} needs {needed}, which isn't installed. {fix}")
+    return MissingExtraError(f"{subject} needs {needed}, which isn't installed. {fix}")

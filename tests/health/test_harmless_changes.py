@@ -132,3 +132,19 @@ def test_a_joint_that_fails_for_a_while_is_found(model, seconds, start_s, stop_s
     assert found.abnormal_joints == ["j2"]
     assert found.spans[0].start_s < stop_s
     assert found.spans[-1].stop_s > start_s
+
+
+@pytest.mark.parametrize(
+    ("change", "code"),
+    [
+        (lambda frame: frame, None),
+        (lambda frame: frame[:20], "too_short"),
+        (lambda frame: frame.drop(columns="j2.current"), "mismatch"),
+        (lambda frame: frame.assign(**{"j2.current": 0.0}), "dead_channel"),
+        (lambda frame: changed(frame, r"j\d", lambda own: own[0] * ("speed" not in own.name)), "at_rest"),
+        (lambda frame: changed(frame, "current", lambda own: 1000 * own), "logger_changed"),
+        (lambda frame: changed(frame, "j2.current", lambda own: 1.5 * own), "joint_changed"),
+    ],
+)
+def test_each_reason_has_its_code(model, change, code):
+    assert model.diagnose(change(log())).reason_code == code

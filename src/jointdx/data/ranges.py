@@ -41,7 +41,7 @@ class Finding(NamedTuple):
         return self.kind in ("odd", "far")
 
 
-AT_REST = Finding("rest", "the arm is at rest, or its signals are far weaker than in training, as in another unit")
+_AT_REST = Finding("rest", "the arm is at rest, or its signals are far weaker than in training, as in another unit")
 
 
 @dataclass(frozen=True)
@@ -80,7 +80,7 @@ class Ranges:
             swings = self.is_sensor & ~self._is_parked & (movement > half)
             swings &= (np.sqrt((steps**2).mean(-1)) < movement / 2) & (steps.max(-1) < 2 * movement)
             if not swings.any():
-                return AT_REST
+                return _AT_REST
             if cause := self._units.too_small(peaks, movement):
                 return Finding("unit", cause)
             return Finding("odd", f"the angles and speeds stand still while {self.channels[swings.argmax()]} swings")
@@ -91,7 +91,7 @@ class Ranges:
             if 4 * (stop - start) >= stretch.samples and not self.is_flag[row] and samples > self.flat_limit[row]:
                 # A current is rightly flat while the drives are off.
                 flat = replace(stretch, values=values[:, start:stop])
-                return AT_REST if self._at_rest(_movement(flat)) else self.dead(row)
+                return _AT_REST if self._at_rest(_movement(flat)) else self.dead(row)
         if held := [channel for channel in stretch.held if channel in self.must_update]:
             return Finding("dead", f"{held[0]} repeats its values, so it updates more slowly than in training")
         if cause := self._units.too_small(peaks, movement):

@@ -51,7 +51,7 @@ class Episodes:
         verdict = Verdict(name, start_s, stop_s, diagnosis, signal)
         if verdict.status == "at_rest" and (why := _lifeless(signal, self._robot.model.card.ranges)):
             reason = f"{name} can't be judged: {why}. Check the logger and its link to the robot."
-            verdict = replace(verdict, diagnosis=replace(diagnosis, reason=reason))
+            verdict = replace(verdict, diagnosis=replace(diagnosis, reason=reason, reason_code="dead_channel"))
         onsets_s = {alarm.joint: seconds(alarm.onset) for alarm in diagnosis.alarms}
         turns = [Turn("change", joint, onsets_s.get(joint)) for joint in changes]
         return verdict, self._judgeability(verdict) + turns + self._worsened(verdict)
@@ -59,7 +59,9 @@ class Episodes:
     def refuse(self, reason: str, *, at_s: float) -> tuple[Verdict, list[Turn]]:
         """For data that never became a period."""
         name = self._robot.name
-        diagnosis = Diagnosis(name, "cannot_judge", reason=reason, robot=name, alarms=self.follower.alarms)
+        diagnosis = Diagnosis(
+            name, "cannot_judge", reason=reason, reason_code="unreadable", robot=name, alarms=self.follower.alarms
+        )
         verdict = Verdict(name, at_s, at_s, diagnosis)
         return verdict, self._judgeability(verdict)
 

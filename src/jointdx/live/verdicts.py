@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-from jointdx.data.ranges import AT_REST
 from jointdx.diagnosis import Diagnosis
 from jointdx.recording import Block
 
@@ -20,5 +19,4 @@ class Verdict:
     @property
     def status(self) -> str:
         """A diagnosis's, or ``at_rest``: that can't be judged either, and is no trouble."""
-        at_rest = self.diagnosis.status == "cannot_judge" and AT_REST.reason in str(self.diagnosis.reason)
-        return "at_rest" if at_rest else self.diagnosis.status
+        return "at_rest" if self.diagnosis.reason_code == "at_rest" else self.diagnosis.status

@@ -9,10 +9,12 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import onnxruntime
 
 from jointdx.arrays import Array, FloatArray, IntArray
 from jointdx.channels import evidence_rows
 from jointdx.methods.interface import Fitted, HeldOut, Settings
+from jointdx.methods.registry import needing_networks
 from jointdx.methods.tiles import Tiles, fitting_window, held_out_quarter, least_samples, spread_evenly, tile
 from jointdx.recording import Stretch
 from jointdx.robot import Robot
@@ -140,7 +142,8 @@ def _fitted_classifier(name: str, features: FloatArray, labels: IntArray, seed: 
 
 
 def _to_onnx(classifier: Any, features: FloatArray) -> Array:
-    from skl2onnx import to_onnx
+    with needing_networks("This classifier"):
+        from skl2onnx import to_onnx
 
     options = {"zipmap": False, **_ONNX_OPTIONS.get(type(classifier).__name__, {})}
     # The converter still reads attributes that scikit-learn is phasing out.
@@ -150,8 +153,6 @@ def _to_onnx(classifier: Any, features: FloatArray) -> Array:
 
 
 def _onnx_predictor(graph: Array, classifier: str) -> Predict:
-    import onnxruntime
-
     session = onnxruntime.InferenceSession(graph.tobytes(), providers=["CPUExecutionProvider"])
 
     def predict(features: FloatArray) -> FloatArray:

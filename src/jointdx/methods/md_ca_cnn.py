@@ -12,7 +12,7 @@ import torch
 from torch import Tensor, nn
 
 from jointdx.arrays import FloatArray, IntArray
-from jointdx.channels import evidence_rows, joint_of
+from jointdx.channels import joint_of, source_rows
 from jointdx.errors import InputError
 from jointdx.methods.interface import Fitted, HeldOut, Settings
 from jointdx.methods.networks.examples import Examples
@@ -170,11 +170,6 @@ def fit(
 
 def score(fitted: Fitted, stretches: Sequence[Stretch]) -> FloatArray:
     return MdCaCnn.score(fitted, stretches)
-
-
-def source_rows(channels: Sequence[str], source: str) -> list[int]:
-    """The evidence whose signal's name starts with ``source``."""
-    return [row for row in evidence_rows(channels) if source == "all" or f".{source}" in channels[row]]
 
 
 def _rows_by_joint(channels: Sequence[str], source: str) -> list[list[int]]:

@@ -2,12 +2,13 @@
 
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from importlib import import_module
 from pathlib import Path
 from typing import Any, cast
 
-from jointdx.errors import InputError
+from jointdx.errors import InputError, missing_extra
 from jointdx.methods.interface import Method, Settings
 
 DEFAULT_METHOD = "auto"
@@ -48,13 +49,20 @@ def own_files(names: Iterable[str]) -> list[Path]:
 
 
 def get_method(name: str) -> Method:
-    if is_users_own(name):
-        from jointdx.methods.own import load_own_method
-
-        return load_own_method(name)
-    if name not in METHODS:
+    if name not in METHODS and not is_users_own(name):
         raise InputError(f"There is no method called {name!r}. Choose from {', '.join(METHODS)}.")
-    return cast(Method, import_module(f"jointdx.methods.{METHODS[name][0]}"))
+    with needing_networks(f"The method {name}"):
+        module = import_module(f"jointdx.methods.{METHODS[name][0] if name in METHODS else 'own'}")
+    return cast(Method, module if name in METHODS else module.load_own_method(name))
+
+
+@contextmanager
+def needing_networks(subject: str) -> Iterator[None]:
+    """PyTorch and ONNX are an extra, since the default method needs neither."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise missing_extra(subject, error, extra="networks") from error
 
 
 def full_settings(name: str, given: Settings | None, *, seed: int, device: str = "cpu") -> dict[str, Any]:

@@ -11,7 +11,7 @@ from jointdx.data.entry import Entry
 from jointdx.data.events import Event, events_of, warn_of_unknown_joints
 from jointdx.data.parts import map_in_parts
 from jointdx.data.problems import recording_problems
-from jointdx.diagnosis import Diagnosis
+from jointdx.diagnosis import Diagnosis, cannot_judge
 from jointdx.errors import InputError
 from jointdx.health.baseline import Baseline
 from jointdx.io.stream import Stream
@@ -101,8 +101,7 @@ def _inspect(
     try:
         stream = entry.open(card.robot, wanted=card.ranges.channels)
         if mismatch := mismatch_of(card, stream):
-            reason = f"{entry.name} can't be judged: {mismatch}."
-            return Diagnosis(entry.name, "cannot_judge", reason=reason, simulated=stream.simulated)
+            return cannot_judge(entry.name, "mismatch", mismatch, simulated=stream.simulated)
         inspection = Inspection(card, fitted, name=entry.name, clock=stream.known_clock(), baseline=baseline)
         for stretch in inspection.cutter.cut(track(stream.blocks, "Reading")):
             if inspection.admits(stretch):
@@ -110,7 +109,14 @@ def _inspect(
         inspection.problems = list(recording_problems(stream, inspection.cutter).values())
         return inspection, stream.simulated
     except InputError as error:
-        return Diagnosis(entry.name, "cannot_judge", reason=str(error), readable=False, simulated=entry.simulated)
+        return Diagnosis(
+            entry.name,
+            "cannot_judge",
+            reason=str(error),
+            reason_code="unreadable",
+            readable=False,
+            simulated=entry.simulated,
+        )
 
 
 def mismatch_of(card: Card, stream: Stream) -> str | None:

@@ -8,7 +8,7 @@ from jointdx.channels import signal_channels
 from jointdx.errors import InputError
 from jointdx.files import check_replaceable, replacing
 from jointdx.methods.interface import Fitted
-from jointdx.methods.registry import get_method
+from jointdx.methods.registry import get_method, needing_networks
 from jointdx.model.card import Card
 
 _PRODUCER = "jointdx"
@@ -24,7 +24,8 @@ def write_onnx(path: Path, card: Card, fitted: Fitted, *, name: str) -> None:
         )
     check_replaceable(path, suffixes=[".onnx"], mark=_PRODUCER, kind="an ONNX file from jointdx")
 
-    from jointdx.methods.networks.graph import onnx_graph
+    with needing_networks("Export"):
+        from jointdx.methods.networks.graph import onnx_graph
 
     channels = signal_channels(card.ranges.channels)
     graph = onnx_graph(kind.restore(fitted), channels=len(channels), window=fitted.window, **card.calibration._asdict())

@@ -12,7 +12,7 @@ import safetensors.numpy
 from safetensors import SafetensorError
 
 from jointdx.arrays import Array
-from jointdx.errors import InputError
+from jointdx.errors import InputError, MissingExtraError
 from jointdx.features.versions import FEATURE_VERSIONS
 from jointdx.files import replacing
 from jointdx.methods.interface import Fitted
@@ -87,6 +87,8 @@ def read_model(path: Path) -> tuple[Card, Fitted]:
                 content = migrated(content, arrays) if content["format_version"] == 1 else content
                 if _is_known(content):
                     return decode(content)
+    except MissingExtraError:
+        raise
     except (*_DAMAGE, OSError) as error:
         raise InputError(
             f"{path} is damaged, or is not a jointdx model ({error}). Restore it from a copy, or train it again."

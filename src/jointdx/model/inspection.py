@@ -11,7 +11,7 @@ from jointdx.arrays import FloatArray
 from jointdx.channels import is_context, motion_rows
 from jointdx.data.ranges import Finding
 from jointdx.data.stretches import Cutter
-from jointdx.diagnosis import Diagnosis
+from jointdx.diagnosis import Diagnosis, ReasonCode, cannot_judge
 from jointdx.health.baseline import Baseline
 from jointdx.health.examination import Examination
 from jointdx.health.health import Reading
@@ -99,7 +99,7 @@ class Inspection:
             return self._refusal()
         if self._card.method is None and all(map(is_context, self._card.ranges.channels)):
             why = "the model has no signal that could show a fault. Log a current or a torque, and train again"
-            return Diagnosis(self._name, "cannot_judge", reason=f"{self._name} can't be judged: {why}.")
+            return cannot_judge(self._name, "no_evidence", why)
         diagnosis = verdict(self._name, segments, self._card.labels, self._extra_labels)
         diagnosis = with_health(replace(diagnosis, warnings=self._warnings()), self.examination)
         judged_s = self._seconds[None] + self._seconds_of("odd", "far")
@@ -113,7 +113,7 @@ class Inspection:
             odd = self._lasting("far", judged_s) or self._lasting("odd", judged_s) or self._faintness(judged_s)
         if odd and not self.examination.findings.logger_change:
             reason = f"{self._name} is unlike the training data: {odd}. Check the joint, and its sensors."
-            return replace(diagnosis, status="anomaly", reason=reason, faults=[])
+            return replace(diagnosis, status="anomaly", reason=reason, reason_code="outside_training", faults=[])
         return diagnosis
 
     @property
@@ -148,23 +148,28 @@ class Inspection:
     def _refusal(self) -> Diagnosis:
         cutter, needs = self.cutter, f"the model needs {self._needs_s:.3g} s"
         unbroken = f"too little lies in unbroken runs of the {self._needs_s:.3g} s that the model needs"
+        code: ReasonCode
         if unit := self._commonest("unit"):
-            why = f"{unit.reason}. Check the sensor, or declare the units in a robot file, for training too"
+            code, why = (
+                "logger_changed",
+                f"{unit.reason}. Check the sensor, or declare the units in a robot file, for training too",
+            )
         elif dead := self._died() or self._commonest("dead"):
-            why = f"{dead.reason}. Check the sensor and its logging"
+            code, why = "dead_channel", f"{dead.reason}. Check the sensor and its logging"
         elif (rest := self._commonest("rest")) and self._seconds[rest] > self._unused_s:
-            why = f"{rest.reason}. Record it while it moves, in the units of training"
+            code, why = "at_rest", f"{rest.reason}. Record it while it moves, in the units of training"
         elif cutter.missing.any():
             channel = self._card.ranges.channels[cutter.missing.argmax()]
-            why = f"{channel} has no value in {cutter.missing.max()} of {cutter.rows} rows, and {unbroken}. "
+            code, why = (
+                "gaps",
+                f"{channel} has no value in {cutter.missing.max()} of {cutter.rows} rows, and {unbroken}. ",
+            )
             why += "Check the sensor and its logging"
         elif cutter.gaps:
-            why = f"its clock has {cutter.gaps} gaps, and {unbroken}. Check that the logger keeps up"
+            code, why = "gaps", f"its clock has {cutter.gaps} gaps, and {unbroken}. Check that the logger keeps up"
         else:
-            why = f"it is too short, at {self.duration_s:.3g} s, and {needs}. Record for longer"
-        return Diagnosis(
-            self._name, "cannot_judge", reason=f"{self._name} can't be judged: {why}.", warnings=self.problems
-        )
+            code, why = "too_short", f"it is too short, at {self.duration_s:.3g} s, and {needs}. Record for longer"
+        return cannot_judge(self._name, code, why, warnings=self.problems)
 
     def _warnings(self) -> list[str]:
         warnings = [f"For {seconds:.4g} s, {found.reason}." for found, seconds in self._seconds.items() if found]

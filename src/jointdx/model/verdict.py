@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from jointdx.diagnosis import Diagnosis, Fault, Span
+from jointdx.diagnosis import Diagnosis, Fault, Span, cannot_judge
 from jointdx.health.examination import Examination
 from jointdx.labels import HEALTHY, faults_of
 from jointdx.model.timeline import Segment, pooled_probabilities
@@ -42,8 +42,7 @@ def with_health(diagnosis: Diagnosis, examination: Examination) -> Diagnosis:
     """A label stands only on a recording that is like training's. Healthy also needs every joint in its range."""
     found = examination.findings
     if found.logger_change:
-        reason = f"{diagnosis.file} can't be judged: {found.logger_change}"
-        return Diagnosis(diagnosis.file, "cannot_judge", reason=reason, warnings=diagnosis.warnings)
+        return cannot_judge(diagnosis.file, "logger_changed", found.logger_change, warnings=diagnosis.warnings)
     if diagnosis.status == "fault" and all(examination.rules_out(fault.joint) for fault in diagnosis.faults):
         diagnosis = Diagnosis(diagnosis.file, "healthy", HEALTHY, warnings=diagnosis.warnings)
     distances = {joint: round(distance, _DIGITS) for joint, distance in found.joints.items()}
@@ -65,16 +64,31 @@ def with_health(diagnosis: Diagnosis, examination: Examination) -> Diagnosis:
     )
     if novelty <= 1 and found.doubts and diagnosis.status == "healthy":
         reason = f"{diagnosis.file} can't be judged: {found.doubts[0]}"
-        return replace(diagnosis, status="cannot_judge", label=None, confidence=None, probabilities={}, reason=reason)
+        return replace(
+            diagnosis,
+            status="cannot_judge",
+            label=None,
+            confidence=None,
+            probabilities={},
+            reason=reason,
+            reason_code="inconclusive",
+        )
     if novelty <= 1 and diagnosis.status == "fault" and max(f.probability for f in diagnosis.faults) < _NAMED_FROM:
         reason = f"{diagnosis.file} doesn't look healthy, and no one known fault fits it well. Check the robot."
-        return replace(diagnosis, status="anomaly", reason=reason, faults=[])
+        return replace(diagnosis, status="anomaly", reason=reason, reason_code="unclear_fault", faults=[])
     if novelty <= 1:
         return diagnosis
     joint = abnormal[0] if abnormal else max(novelties, key=novelties.__getitem__)
     why = f" {evidence[0].text}" if evidence else ""
     reason = f"In {diagnosis.file}, {joint} is unlike anything in training.{why} Check the joint."
-    return replace(diagnosis, status="anomaly", reason=reason, faults=[], spans=found.spans or diagnosis.spans)
+    return replace(
+        diagnosis,
+        status="anomaly",
+        reason=reason,
+        reason_code="joint_changed",
+        faults=[],
+        spans=found.spans or diagnosis.spans,
+    )
 
 
 def _chances(segments: list[Segment], labels: Sequence[str], *, always: set[str]) -> dict[str, float]:

@@ -6,7 +6,6 @@ import numpy as np
 
 from jointdx.arrays import IntArray
 from jointdx.methods.interface import Fitted, Settings
-from jointdx.methods.networks.few_shot import with_fewer_shots
 from jointdx.report import figures
 from jointdx.report.page import Section, Table
 from jointdx.reproduction.jobs import Job, Outcomes, Result, confusion_of, mean_and_spread
@@ -89,6 +88,8 @@ def _first_of_each(rows: IntArray, samples: Samples, count: int) -> IntArray:
 def _by_shots(job: Job, fitted: Fitted, samples: Samples) -> Result:
     if "shots" not in job.settings:
         return dict.fromkeys((f"{shots}-shot" for shots in _SHOTS), confusion_of(job, fitted, samples))
+    from jointdx.methods.networks.few_shot import with_fewer_shots
+
     return {f"{shots}-shot": confusion_of(job, with_fewer_shots(fitted, shots), samples) for shots in _SHOTS}
 
 

@@ -9,12 +9,12 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from jointdx.channels import source_rows
 from jointdx.cluster import require_cluster
 from jointdx.data.dataset import load_dataset
 from jointdx.errors import InputError
 from jointdx.files import filling, replacing, require_empty
 from jointdx.methods.interface import Settings
-from jointdx.methods.md_ca_cnn import source_rows
 from jointdx.methods.registry import get_method, settings_of_each
 from jointdx.reducers import checked_count
 from jointdx.report.page import REPORT, Section, Table, write_sections

@@ -18,7 +18,7 @@ _GROSS_MISFIT, _LARGE_MISFIT = 0.5, 0.25
 # What an explanation may leave of some effort's misfit, and of the sum of all their squares.
 _SHARE_LEFT, _SQUARES_LEFT = 0.3, 0.6
 _OTHER_UNIT, _LEAST_EFFORT = 2.0, 0.2
-_CURE = "Put the logger right, or train again with recordings from it as it is now."
+_CURE = "Put the logger right, or train again with recordings from it as it is now"
 
 Change = tuple[str, Stretch]
 """What the logger may have done, and the window with that undone."""
