@@ -16,7 +16,7 @@ import numpy as np
 
 import jointdx
 from jointdx.data.entry import Entry
-from jointdx.live.fleet import Fleet, Replay, Watched
+from jointdx.live.fleet.fleet import Fleet, Replay, Watched
 from jointdx.live.service import Service
 from jointdx.simulation import PRESETS, RIGS, simulate_recording
 

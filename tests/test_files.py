@@ -6,7 +6,7 @@ import pytest
 
 from jointdx import InputError
 from jointdx.files import filling, write_csv
-from jointdx.io.records import read_records
+from jointdx.io.text.records import read_records
 
 EARLIER = {"page": "old", "table": "old", "stale": "old", "notes": "mine"}
 

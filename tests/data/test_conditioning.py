@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from jointdx.data.conditioning import at_rate, evenly_spaced, roughness, unwrapped, without_wild_samples
-from jointdx.io.clock import Clock
+from jointdx.io.clock.rate import Clock
 
 RNG = np.random.default_rng(0)
 TIME = np.arange(1000) / 100

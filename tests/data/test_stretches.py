@@ -3,28 +3,28 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from jointdx.data.stretches import Cutter
-from jointdx.io.clock import even_clock
+from jointdx.data.stretches import Segmenter
+from jointdx.io.clock.rate import even_clock
 from jointdx.recording import Block
 
 
 def cut(values, time_s, block_rows, *, clock=None, rate=100):
-    cutter = Cutter(clock or even_clock(100), ("j1.a",), sample_rate=rate, samples=40, min_samples=10)
+    segmenter = Segmenter(clock or even_clock(100), ("j1.a",), sample_rate=rate, samples=40, min_samples=10)
     starts = range(0, len(time_s), block_rows)
     blocks = [Block(values[None, n : n + block_rows], time_s[n : n + block_rows]) for n in starts]
-    return list(cutter.cut(blocks)), cutter
+    return list(segmenter.cut(blocks)), segmenter
 
 
 def test_no_stretch_spans_a_gap_and_the_last_of_a_run_reaches_back():
     rows = np.r_[0:90, 100:105, 200:230].astype(float)
-    stretches, cutter = cut(rows, rows / 100, 1000)
+    stretches, segmenter = cut(rows, rows / 100, 1000)
     assert [(s.values[0, 0], s.values[0, -1], s.repeated) for s in stretches] == [
         (0, 39, 0),
         (40, 79, 0),
         (50, 89, 30),
         (200, 229, 0),
     ]
-    assert (cutter.gaps, cutter.unused_rows) == (2, 5)
+    assert (segmenter.gaps, segmenter.unused_rows) == (2, 5)
 
 
 def test_missing_values_are_gaps_and_repeated_rows_count_once():
@@ -35,8 +35,8 @@ def test_missing_values_are_gaps_and_repeated_rows_count_once():
 
 def test_a_single_lost_row_is_interpolated():
     rows = np.delete(np.arange(41.0), 25)
-    [stretch], cutter = cut(rows, rows / 100, 7)
-    assert (stretch.values[0].tolist(), cutter.gaps) == (pytest.approx(range(40)), 0)
+    [stretch], segmenter = cut(rows, rows / 100, 7)
+    assert (stretch.values[0].tolist(), segmenter.gaps) == (pytest.approx(range(40)), 0)
 
 
 def test_rows_that_are_often_lost_are_not_made_up():
@@ -52,8 +52,8 @@ def test_the_block_size_changes_no_stretch(seed, block_rows, jitters, rate):
     clock = even_clock(100)._replace(jitters=jitters)
 
     def outcome(rows):
-        stretches, cutter = cut(values, time_s, rows, clock=clock, rate=rate)
-        return [(s.values.tolist(), s.start_s, s.repeated) for s in stretches], cutter.gaps, cutter.unused_rows
+        stretches, segmenter = cut(values, time_s, rows, clock=clock, rate=rate)
+        return [(s.values.tolist(), s.start_s, s.repeated) for s in stretches], segmenter.gaps, segmenter.unused_rows
 
     assert outcome(600)[0]
     assert outcome(block_rows) == outcome(600)

@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
 
-from jointdx.data.tally import Tally
+from jointdx.data.channel_stats import ChannelStats
 
 
 def tally_of(values, edges):
-    tally = Tally(len(values))
+    tally = ChannelStats(len(values))
     for block in np.split(values, edges, axis=1):
         tally.add(block)
     return tally

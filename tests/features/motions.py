@@ -3,7 +3,7 @@
 import numpy as np
 
 from jointdx.features.axes import Axis
-from jointdx.features.motion import Framing, Motion
+from jointdx.features.motion import FrameSize, Motion
 from jointdx.recording import Stretch
 
 
@@ -20,7 +20,7 @@ def motion_of(signals, *, rate, usual_speed_rad_s=1.0):
     stretch = stretch_of(signals, rate=rate)
     angles = [channel for channel in signals if channel.endswith(".position")]
     axes = [Axis(c.partition(".")[0], c, None, False, usual_speed_rad_s=usual_speed_rad_s) for c in angles]
-    return Motion(axes, Framing.of(rate, usual_samples=stretch.samples), stretch)
+    return Motion(axes, FrameSize.of(rate, usual_samples=stretch.samples), stretch)
 
 
 def back_and_forth(time_s, *, stroke_rad, speed_rad_s):

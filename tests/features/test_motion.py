@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from jointdx.features.axes import Axis
-from jointdx.features.motion import Framing, Motion
+from jointdx.features.motion import FrameSize, Motion
 from tests.features.motions import motion_of, stretch_of, times
 
 OMEGA = np.pi / 2
@@ -14,7 +14,7 @@ def test_the_speed_and_acceleration_of_a_sine_are_its_derivatives(rate, speed_ch
     time = times(8, rate=rate)
     stretch = stretch_of({"j1.position": np.sin(OMEGA * time), "j1.speed": OMEGA * np.cos(OMEGA * time)}, rate=rate)
     axis = Axis("j1", "j1.position", speed_channel, False, usual_speed_rad_s=0.5)
-    motion = Motion([axis], Framing.of(rate, usual_samples=len(time)), stretch)
+    motion = Motion([axis], FrameSize.of(rate, usual_samples=len(time)), stretch)
     phase = OMEGA * ((motion.kept + 0.5) * motion.frame_s - 0.5 / rate)
     assert motion.frame_s == pytest.approx(1 / 8, rel=0.05)
     assert motion.angle[0] == pytest.approx(np.sin(phase), abs=0.005)
@@ -43,5 +43,5 @@ def test_a_joint_without_a_thermometer_has_no_temperature():
 
 
 def test_a_very_short_recording_gets_shorter_frames():
-    assert Framing.of(1000, usual_samples=320).samples == 20
-    assert Framing.of(2, usual_samples=10).samples == 1
+    assert FrameSize.of(1000, usual_samples=320).samples == 20
+    assert FrameSize.of(2, usual_samples=10).samples == 1

@@ -20,9 +20,9 @@ from jointdx.health.arm.ripple import HealthySpectrum
 from jointdx.health.arm.scores import WindowScores
 from jointdx.health.arm.sensors import Sensors
 from jointdx.health.offsets import FleetOffsets, Offset
-from jointdx.health.signals.gauge import Gauge
+from jointdx.health.signals.extractor import FeatureExtractor
 from jointdx.model.format1.drive import Drive
-from jointdx.model.format1.gauge import MotionGauge
+from jointdx.model.format1.extractor import MotionFeatureExtractor
 from tests.features.motions import motion_of, times
 
 # Add an entry for a new version. Edit one only if the inputs below have changed and the feature has not.
@@ -186,16 +186,16 @@ def residual_profiles():
     return {"profiles": [scores.profile(joint) for joint in JOINTS]}
 
 
-def measured(gauge, name):
-    by_joint = gauge.measure([motion().stretch.values[:, : gauge.window]]).values()
+def measured(extractor, name):
+    by_joint = extractor.measure([motion().stretch.values[:, : extractor.window]]).values()
     return {name: [part for own in by_joint for part in own if part.size]}
 
 
 def signal_indicators():
     channels = [*signals()]
-    gauge = Gauge(channels, RATE, 1024, scales(channels), None)
-    cycles = replace(gauge, template=np.sin(np.arange(256) / 9)[None])
-    return measured(gauge, "long") | measured(replace(gauge, window=256), "short") | measured(cycles, "cycles")
+    extractor = FeatureExtractor(channels, RATE, 1024, scales(channels), None)
+    cycles = replace(extractor, template=np.sin(np.arange(256) / 9)[None])
+    return measured(extractor, "long") | measured(replace(extractor, window=256), "short") | measured(cycles, "cycles")
 
 
 def motion_indicators():
@@ -204,7 +204,7 @@ def motion_indicators():
         "j1": Drive("j1.position", 1.0, 0.8, [], {}),
         "j2": Drive("j2.position", 1.0, 0.9, np.geomspace(20, 300, 12).tolist(), {"gear": 60, "bearing": 23.7}),
     }
-    return measured(MotionGauge(channels, RATE, 1024, scales(channels), None, drives), "indicators")
+    return measured(MotionFeatureExtractor(channels, RATE, 1024, scales(channels), None, drives), "indicators")
 
 
 FEATURES = {

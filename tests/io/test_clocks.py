@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 import jointdx
 from jointdx.io import table
-from jointdx.io.dates import date_readings, stamp_seconds
+from jointdx.io.text.dates import date_readings, stamp_seconds
 
 ROWS = np.arange(600.0)
 

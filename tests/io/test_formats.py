@@ -39,7 +39,7 @@ def test_every_dialect_gives_the_same_diagnosis(tmp_path, model, dialect):
 
 
 def test_a_missing_extra_gives_the_install_command(tmp_path, monkeypatch):
-    monkeypatch.delitem(sys.modules, "jointdx.io.tdms", raising=False)
+    monkeypatch.delitem(sys.modules, "jointdx.io.formats.tdms", raising=False)
     monkeypatch.setitem(sys.modules, "nptdms", None)
     (tmp_path / "a.tdms").write_bytes(b"TDSm")
     with pytest.raises(jointdx.InputError, match=r"a.tdms needs nptdms.*labview extra"):

@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import jointdx
-from jointdx.io import delimited
-from jointdx.io.clock import measure_clock
+from jointdx.io.clock.rate import measure_clock
+from jointdx.io.formats import delimited
 from jointdx.robot import Robot
 from tests.io.writers import DIALECTS
 from tests.signals import robot_frame

@@ -9,7 +9,7 @@ from contextlib import closing
 from pathlib import Path
 
 import jointdx
-from jointdx.live.history_file import SCHEMA_VERSION
+from jointdx.live.history.file import SCHEMA_VERSION
 from tests.live.servers import Hook, until
 from tests.live.watching import watching
 from tests.signals import in_a_row, labelled_frames

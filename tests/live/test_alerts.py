@@ -81,7 +81,7 @@ def test_a_webhook_gets_each_notice_once_and_in_order_through_an_outage(
     monkeypatch.setenv("JOINTDX_WEBHOOK_TOKEN", "s3cret")
     hook.stop()
     with watching(model_file, tmp_path, replay=str(episode_file), speed=0, alerts={"webhook": hook.url}) as service:
-        until(lambda: service.couriers[0].failures)
+        until(lambda: service.notifiers[0].failures)
         hook.refusals += [302, 503]
         hook.start()
         until(lambda: len(service.notices) == 2 and not service.history.undelivered("webhook"))
@@ -102,7 +102,7 @@ def test_a_thread_that_fails_stops_the_service(model_file, episode_file, tmp_pat
 def test_rows_that_trickle_in_never_leave_a_robot_healthy(model_file, tmp_path):
     periods(("healthy", 4)).to_parquet(tmp_path / "run.parquet")
     with watching(model_file, tmp_path, replay="run.parquet", speed=1e-6, silent_s=600) as service:
-        service.inlet.heard_s = time.monotonic() + 700
+        service.source_state.heard_s = time.monotonic() + 700
         until(lambda: service.verdicts)
         assert state_of(service) == "unjudged"
     assert "more slowly" in service.verdicts[0].diagnosis.reason

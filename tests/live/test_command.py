@@ -7,7 +7,7 @@ from contextlib import closing, contextmanager, suppress
 import httpx
 import pytest
 
-from jointdx.live.history import History
+from jointdx.live.history.tables import History
 from tests.live.servers import until
 from tests.live.watching import PERIOD_S, told, watching
 
@@ -104,7 +104,7 @@ def test_more_robots_than_the_process_has_memory_for_end_the_watch_with_the_reas
 LITTLE_MEMORY = """
 import resource, threading
 from jointdx.cli.app import main
-from jointdx.live import scoring
+from jointdx.live.judging import scoring
 scoring._ROBOTS_FOR_A_PROCESS = 2000
 threading.stack_size(8 << 20)
 resource.setrlimit(resource.RLIMIT_AS, (6_000_000_000,) * 2)

@@ -8,7 +8,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from jointdx import InputError
 from jointdx.live.dashboard.server import open_door, serving
-from jointdx.live.fleet_file import build_fleet
+from jointdx.live.fleet.file import build_fleet
 from jointdx.live.service import Service
 from tests.live.servers import HOST, until
 from tests.live.watching import PERIOD_S, watching

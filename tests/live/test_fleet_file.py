@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from jointdx import InputError
-from jointdx.live.fleet_file import build_fleet, read_fleet_file
+from jointdx.live.fleet.file import build_fleet, read_fleet_file
 
 ARM = 'model = "arm.jdx"\n[robots.a]\n'
 

@@ -49,7 +49,7 @@ def test_a_file_that_cannot_be_read_is_left_there_and_the_rest_go_on(model_file,
         hand_over(robot_frame("healthy"), logs / "good.csv")
         until(lambda: state_of(service) == "healthy")
     assert "broken.parquet can't be read" in service.verdicts[0].diagnosis.reason
-    assert service.inlet.dropped["unusable"] == 1
+    assert service.source_state.dropped["unusable"] == 1
     assert len(jointdx.diagnose(model_file, logs)) == 2
 
 
@@ -86,7 +86,7 @@ def test_a_file_is_neither_blamed_nor_passed_over_when_memory_runs_out(model_fil
     episode.to_csv(tmp_path / "shift.csv", index=False)
     with (
         patch("jointdx.io.limits.MAX_LOADED_BYTES", 1 << 60),  # more than any system grants
-        patch("jointdx.io.delimited.read_head", side_effect=MemoryError),
+        patch("jointdx.io.formats.delimited.read_head", side_effect=MemoryError),
         pytest.raises(InputError, match="this process is out of memory"),
         watching(model_file, tmp_path, folder=".", settle_s=0) as service,
     ):

@@ -10,8 +10,8 @@ import pytest
 
 import jointdx
 from jointdx.data.manifest import read_manifest
-from jointdx.live.exporting import export_alerts
-from jointdx.live.history import History
+from jointdx.live.alerts.exporting import export_alerts
+from jointdx.live.history.tables import History
 from tests.live.servers import until
 from tests.live.store_history import STORED
 from tests.live.watching import watching

@@ -13,7 +13,7 @@ TOPIC = "plant/arm"
 
 
 def subscribed(service):
-    until(lambda: service.inlet.trouble is None)
+    until(lambda: service.source_state.trouble is None)
 
 
 @pytest.mark.parametrize(("rows", "packed"), [(77, False), (3000, True)])
@@ -56,7 +56,7 @@ def test_bad_messages_are_counted_and_change_no_verdict(model, model_file, episo
         subscribed(service)
         broker.publish(TOPIC, good[:5] + malformed + others + good[5:])
         until(lambda: len(service.verdicts) == 11)
-    counts = {kind: count for kind, count in service.inlet.dropped.items() if count}
+    counts = {kind: count for kind, count in service.source_state.dropped.items() if count}
     assert counts == {"malformed": len(malformed), "repeated": 1, "late": 1, "oversized": 1}
     assert_as_diagnosed(service.verdicts, model, episode_file, periods=11)
 
@@ -100,7 +100,7 @@ def test_the_service_outlives_its_broker_and_then_tells_what_happened(model_file
             broker.publish(TOPIC, blocks[:2])
             until(lambda: len(service.verdicts) == 2)
             broker.stop()
-            until(lambda: service.inlet.trouble and state_of(service) == "silent")
+            until(lambda: service.source_state.trouble and state_of(service) == "silent")
             broker.start()
             subscribed(service)
             broker.publish(TOPIC, blocks[2:])
@@ -120,7 +120,7 @@ def test_overload_is_counted_and_is_one_alert(model_file, episode, broker, tmp_p
         subscribed(service)
         with service.lanes[0].busy:
             broker.publish(TOPIC, messages(episode[:4000]))
-            until(lambda: service.inlet.rows + 100 * service.inlet.dropped["overload"] == 4000)
+            until(lambda: service.source_state.rows + 100 * service.source_state.dropped["overload"] == 4000)
             assert 0 < service.lanes[0].inbox.bytes <= 50_000
         until(lambda: service.notices)
     assert told(service.notices) == [("raised", "overload", None)]
@@ -133,10 +133,10 @@ def test_tls_and_a_password_from_the_environment_that_is_never_shown(model_file,
         url = f"mqtts://line@{HOST}:{broker.port}/{TOPIC}"
         monkeypatch.setenv("JOINTDX_MQTT_PASSWORD", "wrong-word")
         with watching(model_file, tmp_path, mqtt=url) as service:
-            until(lambda: "its certificate" in service.inlet.trouble)
+            until(lambda: "its certificate" in service.source_state.trouble)
         monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
         with watching(model_file, tmp_path, mqtt=url) as service:
-            until(lambda: "Check the user and the password" in service.inlet.trouble)
+            until(lambda: "Check the user and the password" in service.source_state.trouble)
             assert "wrong-word" not in caplog.text + repr(service.fleet) + service.standings()[0].why
         monkeypatch.setenv("JOINTDX_MQTT_PASSWORD", "right-word")
         with watching(model_file, tmp_path, mqtt=url) as service:

@@ -64,13 +64,13 @@ def test_a_server_that_restarts_gets_the_verdicts_of_diagnose(model, model_file,
     server.tloop.post(write(server, frame[:1]))
     with watching(model_file, tmp_path, opcua=server.url, robot=robot_file(tmp_path, model), period_s=1.28) as service:
         with running(server):
-            until(lambda: service.inlet.rows == 1)
+            until(lambda: service.source_state.rows == 1)
             server.tloop.post(write(server, frame[1:1024]))
             until(lambda: len(service.verdicts) == 2)
-        until(lambda: service.inlet.trouble)
+        until(lambda: service.source_state.trouble)
         assert state_of(service) == "waiting"
         with running(server):
-            until(lambda: not service.inlet.trouble)
+            until(lambda: not service.source_state.trouble)
             server.tloop.post(write(server, frame[1024:]))
             until(lambda: len(service.verdicts) == 3)
     assert_as_diagnosed(service.verdicts, model, tmp_path / "log.csv", periods=3, period_s=1.28)
@@ -122,14 +122,14 @@ def test_a_password_from_the_environment_logs_in_and_a_wrong_one_is_neither_show
     with running(server):
         monkeypatch.setenv("JOINTDX_OPCUA_PASSWORD", "wrong-word")
         with watching(model_file, tmp_path, **robot, silent_s=0.5) as service:
-            until(lambda: service.notices and service.inlet.trouble)
-            assert "Check the user and the password" in service.inlet.trouble
+            until(lambda: service.notices and service.source_state.trouble)
+            assert "Check the user and the password" in service.source_state.trouble
         assert tries == ["wrong-word"]
         shown = caplog.text + repr(service.fleet) + (tmp_path / "history.sqlite").read_text("latin-1")
         assert "wrong-word" not in shown
         monkeypatch.setenv("JOINTDX_OPCUA_PASSWORD", "right-word")
         with watching(model_file, tmp_path, **robot) as service:
-            until(lambda: service.inlet.rows)
+            until(lambda: service.source_state.rows)
 
 
 @pytest.mark.parametrize(

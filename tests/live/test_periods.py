@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 
 import jointdx
-from jointdx.io.clock import even_clock
-from jointdx.live.episodes import Episodes
-from jointdx.live.fleet import Replay, Watched
-from jointdx.live.periods import Periods, period_of
-from jointdx.live.scoring import score_here
+from jointdx.io.clock.rate import even_clock
+from jointdx.live.fleet.fleet import Replay, Watched
+from jointdx.live.judging.episodes import Episodes
+from jointdx.live.judging.periods import Periods, period_of
+from jointdx.live.judging.scoring import score_here
 from jointdx.recording import Block
 from tests.live.watching import AN_HOUR_AGO, PERIOD_S, assert_as_diagnosed
 from tests.signals import RATE, in_a_row, robot_frame
@@ -17,7 +17,7 @@ from tests.signals import RATE, in_a_row, robot_frame
 def parts_of(model):
     robot = Watched("arm", model, Replay([]), PERIOD_S)
     episodes = Episodes(robot, None, [])
-    return Periods(robot, episodes.follower.baseline, score_here), episodes
+    return Periods(robot, episodes.tracker.baseline, score_here), episodes
 
 
 def judged(model, frame, *, rows, rate=RATE):

@@ -46,7 +46,7 @@ def test_a_controller_gets_the_verdicts_of_diagnose_and_is_only_asked_for_output
             controller.stop()
     assert_as_diagnosed(service.verdicts, ur_model, tmp_path / "log.csv", periods=5, period_s=5.2)
     assert told(service.notices) == [("raised", "change", "j2")]
-    assert service.inlet.dropped["malformed"] == 1
+    assert service.source_state.dropped["malformed"] == 1
     assert controller.received == MAKERS_REQUESTS
 
 

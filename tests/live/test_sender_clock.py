@@ -7,12 +7,12 @@ import numpy as np
 import pytest
 from asyncua import ua
 
-from jointdx.live.addresses import Address
-from jointdx.live.fleet import OpcUa, Replay, Watched
-from jointdx.live.inbox import Inbox
-from jointdx.live.inlet import Inlet
+from jointdx.live.fleet.addresses import Address
+from jointdx.live.fleet.fleet import OpcUa, Replay, Watched
+from jointdx.live.judging.inbox import Inbox
 from jointdx.live.sources.messages import Receiver
 from jointdx.live.sources.opcua import Subscriber
+from jointdx.live.sources.state import SourceState
 from jointdx.recording import Block
 from tests.live.watching import messages
 from tests.signals import RATE, robot_frame
@@ -24,8 +24,8 @@ BEGAN_S = 1.8e9
 def ours(monkeypatch):
     clock = SimpleNamespace(now_s=BEGAN_S)
     clock.time = clock.monotonic = lambda: clock.now_s
-    for module in "inlet", "sources.sender_clock", "sources.opcua":
-        monkeypatch.setattr(f"jointdx.live.{module}.time", clock)
+    for module in "state", "sender_clock", "opcua":
+        monkeypatch.setattr(f"jointdx.live.sources.{module}.time", clock)
     return clock
 
 
@@ -37,8 +37,8 @@ def stamps_in(inbox):
 @pytest.fixture
 def sender(model, ours):
     inbox = Inbox()
-    inlet = Inlet(Watched("arm", model, Replay([])), inbox)
-    receiver = Receiver(inlet)
+    source_state = SourceState(Watched("arm", model, Replay([])), inbox)
+    receiver = Receiver(source_state)
 
     def send(starts_s, *, every_s=1.0, again=False):
         """Blocks of a second, each with samples of its own unless it is sent ``again``."""
@@ -49,7 +49,7 @@ def sender(model, ours):
             receiver.receive(block.encode())
 
     send(range(30))
-    return SimpleNamespace(send=send, dropped=inlet.dropped, stamps=lambda: stamps_in(inbox))
+    return SimpleNamespace(send=send, dropped=source_state.dropped, stamps=lambda: stamps_in(inbox))
 
 
 @pytest.mark.parametrize("back_s", [25, 3600])
@@ -83,7 +83,7 @@ def test_old_blocks_are_not_taken_for_a_clock_that_was_set_back(sender, starts_s
 def test_an_opc_ua_server_is_followed_too(model, ours, monkeypatch):
     monkeypatch.setitem(vars(model.card.robot), "nodes", {name: f"ns=2;s={name}" for name in model.channels})
     inbox, source = Inbox(), OpcUa(Address("opc.tcp", "unused", 0), RATE)
-    subscriber = Subscriber(Inlet(Watched("arm", model, source), inbox), source)
+    subscriber = Subscriber(SourceState(Watched("arm", model, source), inbox), source)
     for second in range(30):
         ours.now_s = BEGAN_S + second
         stamp = datetime.fromtimestamp(ours.now_s - 3600 * (second >= 10), UTC)

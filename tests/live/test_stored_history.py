@@ -7,12 +7,12 @@ from contextlib import closing
 
 import pytest
 
+from jointdx.live.alerts.exporting import export_alerts
 from jointdx.live.dashboard import pictures
-from jointdx.live.episodes import Episodes
-from jointdx.live.exporting import export_alerts
-from jointdx.live.fleet import Replay, Watched
-from jointdx.live.history import History
-from jointdx.live.history_file import SCHEMA_VERSION
+from jointdx.live.fleet.fleet import Replay, Watched
+from jointdx.live.history.file import SCHEMA_VERSION
+from jointdx.live.history.tables import History
+from jointdx.live.judging.episodes import Episodes
 from tests.live.servers import until
 from tests.live.store_history import STORED
 from tests.live.watching import told, watching

@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 
 import jointdx
-from jointdx.live.fleet_file import build_fleet
+from jointdx.live.fleet.file import build_fleet
 from jointdx.live.service import Service
 from tests.signals import RATE
 
@@ -21,14 +21,14 @@ AN_HOUR_AGO = float(int(time.time()) - 3600)
 
 @contextmanager
 def watching(model_file, home, *, name="arm", alerts=None, inbox_bytes=1 << 28, **robot):
-    """A service for one robot, which also lists its ``verdicts`` and ``notices``, and has its ``inlet``."""
+    """A service for one robot, which also lists its ``verdicts`` and ``notices``, and has its ``source_state``."""
     table = {"model": str(model_file), "period_s": PERIOD_S, "lasting_s": 0} | robot
     fleet = build_fleet({"robots": {name: table}, "alerts": alerts or {}}, folder=home, origin="fleet.toml")
     verdicts, notices = [], []
     hear = {"on_verdict": verdicts.append, "on_alert": lambda alert: notices.append(alert.notice())}
     with Service(fleet, **hear, inbox_bytes=inbox_bytes) as service:
         service.verdicts, service.notices = verdicts, notices
-        service.inlet = service.monitor.watchers[name].inlet
+        service.source_state = service.monitor.watchers[name].source_state
         yield service
 
 

@@ -6,9 +6,9 @@ from jointdx.signal.couplings import lagged_covariance, matrix_logarithm
 
 
 def test_a_channel_that_follows_another_shows_at_its_lag_and_in_its_interval():
-    leader, follower = np.random.default_rng(0).normal(size=(2, 4000))
-    follower[2000:] = 2 * leader[1998:-2]
-    covariance = lagged_covariance(np.stack([leader, follower])[None], lags=3, intervals=2)[0]
+    leader, tracker = np.random.default_rng(0).normal(size=(2, 4000))
+    tracker[2000:] = 2 * leader[1998:-2]
+    covariance = lagged_covariance(np.stack([leader, tracker])[None], lags=3, intervals=2)[0]
     assert covariance[:, 1, ::2] == pytest.approx(np.array([[0, 0, 0], [0, 0, 2]]), abs=0.15)
 
 

@@ -37,8 +37,8 @@ def watch(
     """Diagnose robots as they run, with a dashboard and alerts. It only ever listens to them."""
     from jointdx.cli.watching import run_watch
     from jointdx.live.dashboard.server import open_door
-    from jointdx.live.fleet_file import build_fleet, read_fleet_file
-    from jointdx.live.history import require_known
+    from jointdx.live.fleet.file import build_fleet, read_fleet_file
+    from jointdx.live.history.tables import require_known
 
     sources = _given(rtde=rtde, mqtt=mqtt, opcua=opcua, folder=folder, replay=replay)
     settings = _given(speed=speed, robot=robot and str(robot), sample_rate=sample_rate)
@@ -71,7 +71,7 @@ def export_alerts(
     earlier: Annotated[Path | None, Option("--with", metavar="DATA", help="Also list this data set's files.")] = None,
 ) -> None:
     """Write the signals of confirmed alerts as a data set for train."""
-    from jointdx.live import exporting
+    from jointdx.live.alerts import exporting
 
     with reporting():
         recordings = exporting.export_alerts(history, out, earlier=earlier)

@@ -12,12 +12,12 @@ import typer
 
 from jointdx.cli.printer import Printer
 from jointdx.cli.terminal import SOME_UNREAD, printable
-from jointdx.live.alerts import Alert
+from jointdx.live.alerts.alert import Alert
 from jointdx.live.dashboard.server import Door, serving
-from jointdx.live.fleet import Fleet
-from jointdx.live.history_file import unusable
+from jointdx.live.fleet.fleet import Fleet
+from jointdx.live.history.file import unusable
+from jointdx.live.judging.verdicts import Verdict
 from jointdx.live.service import Service
-from jointdx.live.verdicts import Verdict
 from jointdx.report.wording import counted
 
 log = logging.getLogger(__name__)
@@ -56,7 +56,7 @@ def run_watch(fleet: Fleet, door: Door, *, as_json: bool = False, exit_at_end: b
         return
     except sqlite3.Error as error:
         raise unusable(fleet.history, error) from None
-    if exit_at_end and any(watcher.inlet.dropped["unusable"] for watcher in service.monitor.watchers.values()):
+    if exit_at_end and any(watcher.source_state.dropped["unusable"] for watcher in service.monitor.watchers.values()):
         raise typer.Exit(SOME_UNREAD)
 
 

@@ -11,10 +11,10 @@ from jointdx.data.dataset import list_entries, robot_file_beside
 from jointdx.data.entry import Entry
 from jointdx.data.parts import map_in_parts
 from jointdx.data.problems import duplicates, orders_above_nyquist, recording_problems
-from jointdx.data.stretches import Cutter
+from jointdx.data.stretches import Segmenter
 from jointdx.errors import InputError
-from jointdx.io.clock import even_clock
-from jointdx.io.formats import is_path
+from jointdx.io.clock.rate import even_clock
+from jointdx.io.formats.registry import is_path
 from jointdx.progress import track
 from jointdx.robot import Robot, RobotLike, as_robot
 
@@ -75,13 +75,13 @@ def _check_part(robot: Robot, entries: Sequence[Entry]) -> list[tuple[Check, tup
 def _check_entry(entry: Entry, robot: Robot) -> tuple[Check, tuple[int, ...]]:
     stream = entry.open(robot)
     clock = stream.clock or even_clock(1)
-    cutter = Cutter(clock, stream.channels, sample_rate=clock.sample_rate, samples=_STRETCH_ROWS, min_samples=2)
+    segmenter = Segmenter(clock, stream.channels, sample_rate=clock.sample_rate, samples=_STRETCH_ROWS, min_samples=2)
     for block in track(stream.blocks, "Reading"):
-        cutter.count(block)
-    problems = [*(recording_problems(stream, cutter) | orders_above_nyquist(stream, cutter, robot)).values()]
+        segmenter.count(block)
+    problems = [*(recording_problems(stream, segmenter) | orders_above_nyquist(stream, segmenter, robot)).values()]
     if stream.clock is None:
         problems.insert(0, f"It {stream.timings[0].trouble}")
-    elif not cutter.rows:
+    elif not segmenter.rows:
         problems.insert(0, f"It has no samples from {entry.start_s:g} s on. Correct its start in the manifest.")
     clocks = [
         {"column": t.column, "sample_rate": t.clock and t.clock.sample_rate, "samples": t.rows, "channels": t.channels}
@@ -91,7 +91,7 @@ def _check_entry(entry: Entry, robot: Robot) -> tuple[Check, tuple[int, ...]]:
     found = Check(
         entry.name,
         stream.clock.sample_rate if stream.clock else None,
-        cutter.rows,
+        segmenter.rows,
         list(stream.channels),
         problems,
         joints,
@@ -99,7 +99,7 @@ def _check_entry(entry: Entry, robot: Robot) -> tuple[Check, tuple[int, ...]]:
         clocks,
         dict(stream.ignored),
     )
-    return found, cutter.tally.fingerprint
+    return found, segmenter.stats.fingerprint
 
 
 def _lone_groups(entries: Sequence[Entry]) -> dict[Entry, str]:

@@ -9,7 +9,7 @@ import numpy as np
 
 from jointdx.arrays import BoolArray, FloatArray
 from jointdx.channels import is_motion, is_speed, signal_of
-from jointdx.io.clock import Clock
+from jointdx.io.clock.rate import Clock
 from jointdx.signal.resampling import on_even_grid, resample
 from jointdx.signal.windows import moving_mean
 

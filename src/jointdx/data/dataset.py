@@ -10,9 +10,9 @@ from typing import Any
 from jointdx.data.entry import Entry
 from jointdx.data.manifest import is_manifest, manifest_entries, read_manifest
 from jointdx.errors import InputError
-from jointdx.io.formats import SUFFIXES, is_bag_folder, is_path, is_recording
-from jointdx.io.records import column_key
+from jointdx.io.formats.registry import SUFFIXES, is_bag_folder, is_path, is_recording
 from jointdx.io.stream import name_of
+from jointdx.io.text.records import column_key
 from jointdx.labels import HEALTHY, normalise_label
 from jointdx.recording import Recording
 from jointdx.robot import Robot, RobotLike, as_robot, checked_sample_rate

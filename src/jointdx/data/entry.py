@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from jointdx.errors import InputError
-from jointdx.io.formats import is_path
+from jointdx.io.formats.registry import is_path
 from jointdx.io.stream import Stream, open_stream
 from jointdx.recording import Block
 from jointdx.robot import Robot

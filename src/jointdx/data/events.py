@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from jointdx.errors import InputError
-from jointdx.io.dates import read_dates
-from jointdx.io.records import read_records
+from jointdx.io.text.dates import read_dates
+from jointdx.io.text.records import read_records
 
 log = logging.getLogger(__name__)
 

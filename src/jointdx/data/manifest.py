@@ -8,10 +8,10 @@ from pathlib import Path
 
 from jointdx.data.entry import Entry
 from jointdx.errors import InputError
-from jointdx.io.dates import read_dates
-from jointdx.io.formats import reading
-from jointdx.io.records import column_key, find_header, read_records
-from jointdx.io.text import as_text, is_number, read_head, split_cells
+from jointdx.io.formats.registry import reading
+from jointdx.io.text.cells import as_text, is_number, read_head, split_cells
+from jointdx.io.text.dates import read_dates
+from jointdx.io.text.records import column_key, find_header, read_records
 from jointdx.labels import normalise_label
 from jointdx.robot import checked_sample_rate
 

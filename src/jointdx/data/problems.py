@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from jointdx.arrays import FloatArray
 from jointdx.channels import evidence_rows, is_error, is_speed, joint_of, motion_rows, quantity_of
 from jointdx.data.entry import Entry
-from jointdx.data.stretches import Cutter
+from jointdx.data.stretches import Segmenter
 from jointdx.io.stream import Stream
 from jointdx.robot import Robot
 from jointdx.units import conversion, declared_unit, radians_per_unit
@@ -21,9 +21,9 @@ _BRIDGED = "A single lost row is interpolated, and no window spans more."
 _UNLOGGED_SPEED_DEG_S = 90.0
 
 
-def recording_problems(stream: Stream, cutter: Cutter) -> dict[str, str]:
-    """A kind of problem -> a sentence, once the stream's blocks have gone through the cutter."""
-    return stream.problems | dict(_clock_problems(stream, cutter)) | dict(_channel_problems(stream, cutter))
+def recording_problems(stream: Stream, segmenter: Segmenter) -> dict[str, str]:
+    """A kind of problem -> a sentence, once the stream's blocks have gone through the segmenter."""
+    return stream.problems | dict(_clock_problems(stream, segmenter)) | dict(_channel_problems(stream, segmenter))
 
 
 def listed(names: Sequence[str]) -> str:
@@ -31,23 +31,23 @@ def listed(names: Sequence[str]) -> str:
     return ", ".join(names[:_NAMES_SHOWN]) + (f" and {more} more" if more > 0 else "")
 
 
-def _clock_problems(stream: Stream, cutter: Cutter) -> Iterator[tuple[str, str]]:
+def _clock_problems(stream: Stream, segmenter: Segmenter) -> Iterator[tuple[str, str]]:
     clock, ordering = stream.clock, stream.timings[0].ordering
     if clock is None:
         return
     restarts = ordering.restarts if ordering else 0
     if restarts:
         yield "runs", f"The table holds {restarts + 1} runs, read end to end. To judge each alone, save it as a file."
-    if (gaps := cutter.clock_gaps - restarts) > 0:
-        lost_s = cutter.lost_s - (ordering.paused_s - restarts / clock.sample_rate if ordering else 0)
+    if (gaps := segmenter.clock_gaps - restarts) > 0:
+        lost_s = segmenter.lost_s - (ordering.paused_s - restarts / clock.sample_rate if ordering else 0)
         yield "gaps", f"The clock has {gaps} gap{'s' * (gaps > 1)}, of {lost_s:.3g} s in all. {_BRIDGED}"
     if ordering and ordering.late_rows:
         yield "order", f"Rows came out of order in {ordering.late_rows} places, and were put back by their stamps."
-    if cutter.repeats:
-        share = cutter.repeats / (cutter.rows + cutter.repeats)
+    if segmenter.repeats:
+        share = segmenter.repeats / (segmenter.rows + segmenter.repeats)
         yield (
             "frozen",
-            f"The clock stands still for {cutter.repeats} rows ({share:.0%}), which are left out.",
+            f"The clock stands still for {segmenter.repeats} rows ({share:.0%}), which are left out.",
         )
     if clock.jitters:
         yield (
@@ -63,31 +63,31 @@ def _clock_problems(stream: Stream, cutter: Cutter) -> Iterator[tuple[str, str]]
         )
 
 
-def _channel_problems(stream: Stream, cutter: Cutter) -> Iterator[tuple[str, str]]:
-    tally, channels, clock = cutter.tally, stream.channels, stream.clock
-    is_flat, is_held, limits = tally.flat, tally.held, tally.clipped()
-    if empty := [f"{channels[n]} ({rows})" for n, rows in enumerate(cutter.missing) if rows]:
+def _channel_problems(stream: Stream, segmenter: Segmenter) -> Iterator[tuple[str, str]]:
+    stats, channels, clock = segmenter.stats, stream.channels, stream.clock
+    is_flat, is_held, limits = stats.flat, stats.held, stats.clipped()
+    if empty := [f"{channels[n]} ({rows})" for n, rows in enumerate(segmenter.missing) if rows]:
         yield "missing", f"Rows with no value count as lost: {listed(empty)}."
     # An angle, a set-point or a following error is rightly flat while its joint waits.
-    sensors = [n for n in evidence_rows(channels) if tally.present[n] > 1 and not is_error(channels[n])]
+    sensors = [n for n in evidence_rows(channels) if stats.present[n] > 1 and not is_error(channels[n])]
     if dead := [channels[n] for n in sensors if is_flat[n]]:
         yield "dead", f"Flat throughout, so dead or unused: {listed(dead)}."
-    live = [n for n in sensors if tally.changes[n] and not is_held[n]]
-    if died := [channels[n] for n in live if tally.flat_for[n] > max(_FLAT_ROWS, cutter.rows / 4)]:
+    live = [n for n in sensors if stats.changes[n] and not is_held[n]]
+    if died := [channels[n] for n in live if stats.flat_for[n] > max(_FLAT_ROWS, segmenter.rows / 4)]:
         yield "died", f"Flat for the last quarter or more, so dead unless the drives were off: {listed(died)}."
     # The holding current of a parked joint stands at one value too.
-    parked = _parked_rows(channels, tally.range)
+    parked = _parked_rows(channels, stats.range)
     if clipped := [(channels[n], *limits[n]) for n in live if n in limits and n not in parked]:
         shares = [f"{channel} at {limit:g} ({share:.1%} of samples)" for channel, limit, share in clipped]
         yield "clipped", f"Clipped, so widen the sensor's range: {listed(shares)}."
-    if counters := [channels[n] for n in live if tally.always_rises[n] and tally.changes[n] >= _FLAT_ROWS]:
+    if counters := [channels[n] for n in live if stats.always_rises[n] and stats.changes[n] >= _FLAT_ROWS]:
         yield (
             "counter",
             f"Rising in every row, like a clock or a counter: {listed(counters)}. Say which in a robot file.",
         )
     held = []
     for n in (n for n in sensors if is_held[n]):
-        share = tally.changes[n] / tally.present[n]
+        share = stats.changes[n] / stats.present[n]
         own = next(timed.clock for timed in stream.timings if channels[n] in timed.channels)
         # Standing between the ticks of its own, slower clock isn't being held.
         if not (clock and own and share * clock.sample_rate > 0.6 * own.sample_rate):
@@ -109,9 +109,9 @@ def _parked_rows(channels: Sequence[str], ranges: FloatArray) -> set[int]:
     }
 
 
-def orders_above_nyquist(stream: Stream, cutter: Cutter, robot: Robot) -> dict[str, str]:
+def orders_above_nyquist(stream: Stream, segmenter: Segmenter, robot: Robot) -> dict[str, str]:
     """The fault orders that the rate can't show at each joint's top speed."""
-    hidden, largest = [], cutter.tally.largest
+    hidden, largest = [], segmenter.stats.largest
     for joint, reducer in robot.joints.items():
         rates = [t.clock.sample_rate for t in stream.timings if t.clock and joint in map(joint_of, t.channels)]
         speeds = [
@@ -156,10 +156,10 @@ class ProblemLog:
         self._firsts: dict[str, str] = {}
         self._fingerprints: dict[Entry, tuple[int, ...]] = {}
 
-    def add(self, entry: Entry, stream: Stream, cutter: Cutter, robot: Robot) -> None:
-        self._fingerprints[entry] = cutter.tally.fingerprint
+    def add(self, entry: Entry, stream: Stream, segmenter: Segmenter, robot: Robot) -> None:
+        self._fingerprints[entry] = segmenter.stats.fingerprint
         for kind, sentence in (
-            recording_problems(stream, cutter) | orders_above_nyquist(stream, cutter, robot)
+            recording_problems(stream, segmenter) | orders_above_nyquist(stream, segmenter, robot)
         ).items():
             self._firsts.setdefault(kind, f"{entry.name}: {sentence}")
 

@@ -12,7 +12,7 @@ from jointdx.data.entry import Entry
 from jointdx.data.problems import ProblemLog
 from jointdx.data.ranges import Ranges, learn_ranges
 from jointdx.data.screening import MIN_SAMPLES, Pick, in_motion, in_one_unit, judgeable, with_useful_channels
-from jointdx.data.stretches import Cutter
+from jointdx.data.stretches import Segmenter
 from jointdx.data.survey import common_channels, common_rate, survey_all
 from jointdx.errors import InputError
 from jointdx.progress import track
@@ -99,7 +99,7 @@ def _sample_recording(
 ) -> list[Pick]:
     stream = entry.open(dataset.robot, wanted=channels)
     samples = min(_LONGEST_STRETCH, label_samples // _LEAST_STRETCHES_PER_LABEL)
-    cutter = Cutter(
+    segmenter = Segmenter(
         stream.known_clock(),
         channels,
         sample_rate=sample_rate,
@@ -108,7 +108,7 @@ def _sample_recording(
         units=dataset.robot.units,
     )
     picks: list[Pick] = []
-    for stretch in cutter.cut(stream.blocks):
+    for stretch in segmenter.cut(stream.blocks):
         fresh = replace(stretch, values=stretch.values[:, stretch.repeated :], start_s=stretch.new_s[0], repeated=0)
         if fresh.samples >= MIN_SAMPLES:
             # Lots come from the content, so that the same data gives the same sample under any names.
@@ -117,10 +117,10 @@ def _sample_recording(
             if len(picks) * samples > label_samples and len(picks) % _LEAST_STRETCHES_PER_LABEL == 0:
                 picks = _first(picks, label_samples)
     if not picks:
-        empty = [channel for channel, rows in zip(channels, cutter.missing, strict=True) if rows]
-        cause = f"{empty[0]} has empty cells" if empty else f"it has {cutter.rows} rows"
+        empty = [channel for channel, rows in zip(channels, segmenter.missing, strict=True) if rows]
+        cause = f"{empty[0]} has empty cells" if empty else f"it has {segmenter.rows} rows"
         raise InputError(f"{entry.name} has no {MIN_SAMPLES} samples in a row: {cause}. Use a longer, whole recording.")
-    problems.add(entry, stream, cutter, dataset.robot)
+    problems.add(entry, stream, segmenter, dataset.robot)
     kept = sorted(_first(picks, label_samples), key=lambda pick: -pick.stretch.samples)
     return [pick._replace(turn=turn) for turn, pick in enumerate(kept)]
 

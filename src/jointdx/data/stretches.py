@@ -7,9 +7,9 @@ from itertools import pairwise
 import numpy as np
 
 from jointdx.arrays import BoolArray, FloatArray
+from jointdx.data.channel_stats import HELD_ROWS, ChannelStats, changes_of
 from jointdx.data.conditioning import at_rate, evenly_spaced, unwrapped, without_wild_samples
-from jointdx.data.tally import HELD_ROWS, Tally, changes_of
-from jointdx.io.clock import Clock
+from jointdx.io.clock.rate import Clock
 from jointdx.recording import Block, Stretch
 from jointdx.signal.resampling import same_rate
 from jointdx.units import conversion
@@ -21,7 +21,7 @@ _BRIDGED_PERIODS = 2.5
 _MOST_LOST_SHARE = 0.05
 
 
-class Cutter:
+class Segmenter:
     """Takes blocks as they come, and gives each stretch once it is complete.
 
     Cuts depend only on the rows, never on where blocks end, and at most two stretches' worth is held.
@@ -64,7 +64,7 @@ class Cutter:
         self.clock_gaps = 0
         self.lost_s = 0.0
         """In the clock's gaps."""
-        self.tally = Tally(len(channels))
+        self.stats = ChannelStats(len(channels))
         self.missing = np.zeros(len(channels), np.int64)
         """Per channel, the rows with no value."""
 
@@ -85,7 +85,7 @@ class Cutter:
         present = np.abs(values) < _LARGEST_VALUE
         missing = ~(present.all(0) & np.isfinite(time_s))
         if len(time_s):
-            self.tally.add(np.where(present, values, np.nan) if missing.any() else values)
+            self.stats.add(np.where(present, values, np.nan) if missing.any() else values)
         self.rows += len(time_s)
         jumps = steps > self._clock.gap_s
         self.clock_gaps += int(jumps.sum())

@@ -14,11 +14,11 @@ from jointdx.data.entry import Entry, require_times
 from jointdx.data.events import Event, events_of, read_events
 from jointdx.diagnosis import Diagnosis
 from jointdx.errors import InputError
-from jointdx.evaluation.episodes import History, histories
+from jointdx.evaluation.episodes import RobotHistory, histories
 from jointdx.evaluation.metrics import most_events
 from jointdx.evaluation.outcomes import AlarmOutcome, FailureOutcome, alarm_outcomes, failure_outcomes, months_followed
 from jointdx.health.alarms import DAY_S
-from jointdx.io.formats import is_path
+from jointdx.io.formats.registry import is_path
 from jointdx.labels import HEALTHY
 from jointdx.methods.registry import DEFAULT_METHOD
 from jointdx.model.diagnosing import diagnose_entries
@@ -52,7 +52,7 @@ class Backtest:
     skipped: list[str]
     notes: list[str]
     diagnoses: list[Diagnosis]
-    histories: dict[str | None, History]
+    histories: dict[str | None, RobotHistory]
 
     def summary(self) -> dict[str, Any]:
         warned = [failure for failure in self.failures if failure.outcome == "warned"]
@@ -132,7 +132,7 @@ def backtest(
     found = histories(diagnoses, own_events)
     # A robot with nothing left to follow still has its failures listed, as untested.
     found = {
-        r: found.get(r) or History([], [], [e for e in own_events if (e.robot or None) == r], []) for r in by_robot
+        r: found.get(r) or RobotHistory([], [], [e for e in own_events if (e.robot or None) == r], []) for r in by_robot
     }
     return Backtest(
         robots=[_followed(r, history, sum(e.robot == r for e in training)) for r, history in found.items()],
@@ -185,7 +185,7 @@ def _healthy(early: list[Entry], name: str) -> list[Entry]:
     )
 
 
-def _followed(robot: str | None, history: History, trained_on: int) -> Followed:
+def _followed(robot: str | None, history: RobotHistory, trained_on: int) -> Followed:
     began = timestamp(history.times_s[0]) if history.times_s else None
     unjudged = sum(diagnosis.status == "cannot_judge" for diagnosis in history.diagnoses)
     return Followed(robot, trained_on, began, len(history.diagnoses), unjudged, months_followed(history))

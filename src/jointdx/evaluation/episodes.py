@@ -26,7 +26,7 @@ class Episode(NamedTuple):
         return seconds(self.alarm.onset)
 
 
-class History(NamedTuple):
+class RobotHistory(NamedTuple):
     """One robot's. Times are in seconds since 1970."""
 
     diagnoses: list[Diagnosis]
@@ -40,7 +40,7 @@ class History(NamedTuple):
         return next((at_s for at_s in repairs_s if at_s >= from_s), None)
 
 
-def histories(diagnoses: Iterable[Diagnosis], events: Sequence[Event]) -> dict[str | None, History]:
+def histories(diagnoses: Iterable[Diagnosis], events: Sequence[Event]) -> dict[str | None, RobotHistory]:
     """By robot, of the diagnoses that have a time. ``events`` are as ``events_of`` gives them."""
     dated: dict[str | None, list[tuple[float, Diagnosis]]] = {}
     for diagnosis in diagnoses:
@@ -52,7 +52,7 @@ def histories(diagnoses: Iterable[Diagnosis], events: Sequence[Event]) -> dict[s
         # A repair that is only planned ends no alarm.
         now_s = max(time.time(), own[-1][0])
         own_events = [e for e in dict.fromkeys(events) if (e.robot or None) == robot and e.at.timestamp() <= now_s]
-        history = History([diagnosis for _, diagnosis in own], [at_s for at_s, _ in own], own_events, [])
+        history = RobotHistory([diagnosis for _, diagnosis in own], [at_s for at_s, _ in own], own_events, [])
         found[robot] = history._replace(episodes=_episodes(history))
     return found
 
@@ -66,7 +66,7 @@ def seconds(timestamp: str) -> float:
     return datetime.fromisoformat(timestamp).timestamp()
 
 
-def _episodes(history: History) -> list[Episode]:
+def _episodes(history: RobotHistory) -> list[Episode]:
     last_seen = {
         (alarm.joint, alarm.raised_at): (alarm, number)
         for number, diagnosis in enumerate(history.diagnoses)

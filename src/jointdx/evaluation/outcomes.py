@@ -5,7 +5,7 @@ from itertools import pairwise
 from typing import Literal
 
 from jointdx.data.events import Event
-from jointdx.evaluation.episodes import Episode, History, may_be_same
+from jointdx.evaluation.episodes import Episode, RobotHistory, may_be_same
 from jointdx.health.alarms import DAY_S
 from jointdx.model.following import timestamp
 
@@ -35,11 +35,11 @@ class AlarmOutcome:
     outcome: Literal["warning", "other_joint", "late", "false"]
 
 
-def failure_outcomes(robot: str | None, history: History) -> list[FailureOutcome]:
+def failure_outcomes(robot: str | None, history: RobotHistory) -> list[FailureOutcome]:
     return [_failure_outcome(robot, history, failure) for failure in _failures(history)]
 
 
-def alarm_outcomes(robot: str | None, history: History) -> list[AlarmOutcome]:
+def alarm_outcomes(robot: str | None, history: RobotHistory) -> list[AlarmOutcome]:
     return [
         AlarmOutcome(
             robot,
@@ -54,21 +54,21 @@ def alarm_outcomes(robot: str | None, history: History) -> list[AlarmOutcome]:
     ]
 
 
-def months_followed(history: History) -> float:
+def months_followed(history: RobotHistory) -> float:
     """No alarm can come while nothing is judged, so a long gap must not thin out the false ones."""
     judged_s = [t for t, d in zip(history.times_s, history.diagnoses, strict=True) if d.status != "cannot_judge"]
     return sum(min(later - earlier, MONTH_S) for earlier, later in pairwise(judged_s)) / MONTH_S
 
 
-def _failures(history: History) -> list[Event]:
+def _failures(history: RobotHistory) -> list[Event]:
     return [event for event in history.events if event.event == "failure"]
 
 
-def _is_tested(history: History, failure: Event) -> bool:
+def _is_tested(history: RobotHistory, failure: Event) -> bool:
     return any(0 < failure.at.timestamp() - at_s <= MONTH_S for at_s in history.times_s)
 
 
-def _warns(history: History, episode: Episode, failure: Event) -> bool:
+def _warns(history: RobotHistory, episode: Episode, failure: Event) -> bool:
     at_s = failure.at.timestamp()
     stands = episode.raised_s < at_s and (episode.ended_s is None or at_s <= episode.ended_s)
     # Where the events lack a repair, one alarm would else warn of all the joint's later failures too.
@@ -79,7 +79,7 @@ def _warns(history: History, episode: Episode, failure: Event) -> bool:
     return stands and not spent and _is_tested(history, failure)
 
 
-def _failure_outcome(robot: str | None, history: History, failure: Event) -> FailureOutcome:
+def _failure_outcome(robot: str | None, history: RobotHistory, failure: Event) -> FailureOutcome:
     at_s = failure.at.timestamp()
     which = robot, timestamp(at_s), failure.joint
     warnings = [episode for episode in history.episodes if _warns(history, episode, failure)]
@@ -90,7 +90,7 @@ def _failure_outcome(robot: str | None, history: History, failure: Event) -> Fai
     return FailureOutcome(*which, "warned", round((at_s - best.raised_s) / DAY_S, 5), best.alarm.joint, right_joint)
 
 
-def _alarm_outcome(history: History, episode: Episode) -> Literal["warning", "other_joint", "late", "false"]:
+def _alarm_outcome(history: RobotHistory, episode: Episode) -> Literal["warning", "other_joint", "late", "false"]:
     joint = episode.alarm.joint
     if followed_by := [failure for failure in _failures(history) if _warns(history, episode, failure)]:
         return "warning" if any(may_be_same(joint, failure.joint) for failure in followed_by) else "other_joint"

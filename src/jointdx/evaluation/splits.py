@@ -10,8 +10,8 @@ import numpy as np
 from jointdx.data.entry import Entry
 from jointdx.data.folds import group_folds
 from jointdx.errors import InputError
-from jointdx.io.formats import is_path
-from jointdx.io.records import column_key
+from jointdx.io.formats.registry import is_path
+from jointdx.io.text.records import column_key
 
 FOLDS = 5
 _GAP_SHARE = 0.1

@@ -26,7 +26,7 @@ _PRESLIDING_RAD = np.array([1e-3, 4e-3])
 
 
 @dataclass(frozen=True)
-class Framing:
+class FrameSize:
     """Speeds are derived step by step, and what follows from them is then averaged over a frame."""
 
     step: int
@@ -35,7 +35,7 @@ class Framing:
     """In a frame."""
 
     @classmethod
-    def of(cls, sample_rate: float, *, usual_samples: int) -> "Framing":
+    def of(cls, sample_rate: float, *, usual_samples: int) -> "FrameSize":
         """Very short recordings get shorter frames."""
         frame = max(min(sample_rate / FRAMES_PER_S, usual_samples / _FRAMES_PER_RECORDING), 1)
         step = max(int(frame / _STEPS_PER_FRAME), 1)
@@ -49,7 +49,7 @@ class Framing:
 class Motion:
     """Of one window. Arrays are (joints, frames) unless they say otherwise, and leave out the frames of rest."""
 
-    def __init__(self, axes: Sequence[Axis], framing: Framing, stretch: Stretch) -> None:
+    def __init__(self, axes: Sequence[Axis], framing: FrameSize, stretch: Stretch) -> None:
         self.axes, self.framing, self.stretch = axes, framing, stretch
         self.fine_angle = np.stack([axis.angle_rad(stretch) for axis in axes])
         """In radians: (joints, samples)."""

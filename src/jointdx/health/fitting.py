@@ -140,7 +140,7 @@ def _odd_robots(health: Health) -> Iterator[tuple[int, str]]:
             yield from ((row, joint) for row in np.flatnonzero(is_odd).tolist())
     if signals := health.signals:
         for joint, expected in signals.joints.items():
-            is_odd = odd_robots(expected, signals.gauge.layouts[joint]) > signals.limit
+            is_odd = odd_robots(expected, signals.extractor.layouts[joint]) > signals.limit
             yield from ((row, joint) for row in np.flatnonzero(is_odd).tolist())
 
 

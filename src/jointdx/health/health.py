@@ -51,12 +51,12 @@ class Health:
     @property
     def window(self) -> int:
         """The samples that it likes to see at once."""
-        return max(self.arm.sensors.window if self.arm else 0, self.signals.gauge.window if self.signals else 0)
+        return max(self.arm.sensors.window if self.arm else 0, self.signals.extractor.window if self.signals else 0)
 
     @property
     def cycle(self) -> int | None:
         """In samples, if it judges whole cycles."""
-        return self.signals.gauge.window if self.signals and self.signals.gauge.template is not None else None
+        return self.signals.extractor.window if self.signals and self.signals.extractor.template is not None else None
 
     def read(self, stretches: Sequence[Stretch], *, ignored: Sequence[str] = ()) -> list[Reading]:
         signals = self.signals.read(stretches, ignored=ignored) if self.signals else [None] * len(stretches)

@@ -9,12 +9,12 @@ import numpy as np
 
 from jointdx.channels import derivable_errors, usual_name
 from jointdx.errors import InputError
-from jointdx.io.clock import Clock
-from jointdx.io.columns import assign_columns
-from jointdx.io.formats import is_path, open_tables, reading
+from jointdx.io.clock.merging import on_one_clock
+from jointdx.io.clock.rate import Clock
+from jointdx.io.clock.timing import Timed, TooShortError, open_timed
+from jointdx.io.formats.registry import is_path, open_tables, reading
 from jointdx.io.limits import require_loadable
-from jointdx.io.merging import on_one_clock
-from jointdx.io.timing import Timed, TooShortError, open_timed
+from jointdx.io.names.columns import assign_columns
 from jointdx.recording import Block, Recording
 from jointdx.robot import Robot, RobotLike, as_robot, checked_sample_rate
 

@@ -9,7 +9,7 @@ from paho.mqtt.client import Client
 from paho.mqtt.enums import CallbackAPIVersion
 from paho.mqtt.reasoncodes import ReasonCode
 
-from jointdx.live.addresses import Address
+from jointdx.live.fleet.addresses import Address
 
 _KEEPALIVE_S = 20
 _LONGEST_WAIT_S = 10

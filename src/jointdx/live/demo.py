@@ -9,7 +9,7 @@ import numpy as np
 from jointdx.data.entry import Entry
 from jointdx.files import require_empty
 from jointdx.labels import HEALTHY
-from jointdx.live.fleet import Fleet, Replay, Watched
+from jointdx.live.fleet.fleet import Fleet, Replay, Watched
 from jointdx.model.training import train
 from jointdx.progress import track
 from jointdx.recording import Recording

@@ -31,9 +31,9 @@ class _Readings(Collector):
         )
         waiting = Gauge("jointdx_undelivered_notices", "Notices that wait to be sent", labels=["route"])
         failures = Counter("jointdx_delivery_failures", "Attempts to send a notice that failed", labels=["route"])
-        for courier in service.couriers:
-            waiting.add_metric([courier.route], service.history.undelivered(courier.route))
-            failures.add_metric([courier.route], courier.failures)
+        for notifier in service.notifiers:
+            waiting.add_metric([notifier.route], service.history.undelivered(notifier.route))
+            failures.add_metric([notifier.route], notifier.failures)
         alerts = Gauge("jointdx_open_alert", "1 while an alert is open", labels=["robot", "kind", "joint"])
         for alert in service.history.open_alerts():
             # Nothing could ever clear the alert of a robot that has left the fleet.
@@ -56,8 +56,8 @@ class _Readings(Collector):
                 joints.add_metric([name, joint], distance)
             if watcher.latest:
                 latest.add_metric([name], watcher.latest.stop_s)
-            rows.add_metric([name], watcher.inlet.rows)
-            for reason, count in watcher.inlet.dropped.items():
+            rows.add_metric([name], watcher.source_state.rows)
+            for reason, count in watcher.source_state.dropped.items():
                 dropped.add_metric([name, reason], count)
             for status, count in watcher.statuses.copy().items():
                 verdicts.add_metric([name, status], count)

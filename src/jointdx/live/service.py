@@ -11,22 +11,22 @@ from typing import Self
 
 from jointdx.errors import InputError
 from jointdx.io.limits import OutOfMemoryError, is_out_of_memory
-from jointdx.live.addresses import Address
-from jointdx.live.alerts import Alert
-from jointdx.live.delivery import couriers
-from jointdx.live.fleet import Fleet, Folder, Mqtt, OpcUa, Replay, Rtde
-from jointdx.live.history import History
-from jointdx.live.history_file import sole_use
-from jointdx.live.inbox import CAPACITY_BYTES, Inbox
-from jointdx.live.inlet import Inlet
-from jointdx.live.ledger import Ledger
-from jointdx.live.monitor import Lane, Monitor
-from jointdx.live.scoring import scoring, shares_of
+from jointdx.live.alerts.alert import Alert
+from jointdx.live.alerts.delivery import notifiers
+from jointdx.live.alerts.store import AlertStore
+from jointdx.live.fleet.addresses import Address
+from jointdx.live.fleet.fleet import Fleet, Folder, Mqtt, OpcUa, Replay, Rtde
+from jointdx.live.history.file import sole_use
+from jointdx.live.history.tables import History
+from jointdx.live.judging.inbox import CAPACITY_BYTES, Inbox
+from jointdx.live.judging.monitor import Lane, Monitor
+from jointdx.live.judging.scoring import scoring, shares_of
+from jointdx.live.judging.verdicts import Verdict
 from jointdx.live.sources.folder import follow_folder
 from jointdx.live.sources.replay import replay
 from jointdx.live.sources.rtde import listen_to_controller
-from jointdx.live.standing import Standing, standings
-from jointdx.live.verdicts import Verdict
+from jointdx.live.sources.state import SourceState
+from jointdx.live.standing import RobotStatus, standings
 from jointdx.report.wording import counted
 
 _JOIN_S = 15.0
@@ -50,7 +50,7 @@ class Service:
         self._inbox_bytes = inbox_bytes
         self.lanes: list[Lane] = []
         self.stopping = threading.Event()
-        self.couriers = couriers(fleet)
+        self.notifiers = notifiers(fleet)
         self._failures: list[Exception] = []
         self._threads: list[threading.Thread] = []
         self._all_started = threading.Event()
@@ -60,16 +60,18 @@ class Service:
             stack.enter_context(sole_use(self.fleet.history))
             # The monitor has a connection of its own, so that no verdict waits for a page.
             self.history, own = (stack.enter_context(closing(History(self.fleet.history))) for _ in range(2))
-            ledger = Ledger(own, routes=[courier.route for courier in self.couriers], on_alert=self._on_alert)
+            alert_store = AlertStore(
+                own, routes=[notifier.route for notifier in self.notifiers], on_alert=self._on_alert
+            )
             shares = shares_of(self.fleet.robots)
             for robots in shares:
                 inbox = Inbox(self._inbox_bytes // len(shares))
                 self.lanes.append(Lane(robots, inbox, stack.enter_context(scoring(robots))))
-            self.monitor = Monitor(self.lanes, ledger, on_verdict=self._on_verdict)
+            self.monitor = Monitor(self.lanes, alert_store, on_verdict=self._on_verdict)
             jobs = self._listeners()
             jobs += [partial(self.monitor.tend, self.stopping, keep_days=self.fleet.keep_days)]
             jobs += [partial(self.monitor.judge, lane) for lane in self.lanes]
-            jobs += [partial(courier.run, self.history, self.stopping) for courier in self.couriers]
+            jobs += [partial(notifier.run, self.history, self.stopping) for notifier in self.notifiers]
             stack.callback(self._stop_and_join)
             for job in jobs:
                 self.start(job)
@@ -94,14 +96,14 @@ class Service:
         self._threads.append(thread)
         return thread
 
-    def standings(self) -> list[Standing]:
+    def standings(self) -> list[RobotStatus]:
         return standings(self.monitor.watchers.values(), self.history.open_alerts())
 
     @property
     def finished(self) -> bool:
         """Every source was a replay that has ended, and every alert is delivered or was tried."""
-        return all(watcher.inlet.finished for watcher in self.monitor.watchers.values()) and all(
-            courier.failures > 2 or not self.history.undelivered(courier.route) for courier in self.couriers
+        return all(watcher.source_state.finished for watcher in self.monitor.watchers.values()) and all(
+            notifier.failures > 2 or not self.history.undelivered(notifier.route) for notifier in self.notifiers
         )
 
     def _stop(self) -> None:
@@ -137,23 +139,23 @@ class Service:
 
     def _listeners(self) -> list[Callable[[], None]]:
         jobs: list[Callable[[], None]] = []
-        brokers: dict[Address, list[tuple[Inlet, Mqtt]]] = defaultdict(list)
+        brokers: dict[Address, list[tuple[SourceState, Mqtt]]] = defaultdict(list)
         for watcher in self.monitor.watchers.values():
-            inlet = watcher.inlet
+            source_state = watcher.source_state
             match source := watcher.robot.source:
                 case Rtde():
-                    jobs.append(partial(listen_to_controller, inlet, source))
+                    jobs.append(partial(listen_to_controller, source_state, source))
                 case Folder():
-                    jobs.append(partial(follow_folder, inlet, source, self.history))
+                    jobs.append(partial(follow_folder, source_state, source, self.history))
                 case Replay():
-                    jobs.append(partial(replay, inlet, source))
+                    jobs.append(partial(replay, source_state, source))
                 case Mqtt():
-                    inlet.trouble = f"{source.address.server} hasn't answered yet."
-                    brokers[replace(source.address, path="")].append((inlet, source))
+                    source_state.trouble = f"{source.address.server} hasn't answered yet."
+                    brokers[replace(source.address, path="")].append((source_state, source))
                 case OpcUa():
                     from jointdx.live.sources.opcua import Subscriber
 
-                    jobs.append(Subscriber(inlet, source).run)
+                    jobs.append(Subscriber(source_state, source).run)
         for broker, robots in brokers.items():
             from jointdx.live.sources.mqtt import listen_to_broker
 

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from jointdx.live.alerts import Alert
-from jointdx.live.watcher import Watcher
+from jointdx.live.alerts.alert import Alert
+from jointdx.live.judging.watcher import Watcher
 
 STATES = {
     "change": "Needs inspection",
@@ -20,7 +20,7 @@ STATES = {
 """A state -> its words for people, by urgency."""
 
 
-class Standing(NamedTuple):
+class RobotStatus(NamedTuple):
     watcher: Watcher
     state: str
     why: str
@@ -34,14 +34,14 @@ class Standing(NamedTuple):
         return (judged.diagnosis.joints if judged else None) or {}
 
 
-def standings(watchers: Iterable[Watcher], open_alerts: Sequence[Alert]) -> list[Standing]:
+def standings(watchers: Iterable[Watcher], open_alerts: Sequence[Alert]) -> list[RobotStatus]:
     found = []
     for watcher in watchers:
         alerts = [alert for alert in open_alerts if alert.robot == watcher.robot.name]
-        found.append(Standing(watcher, *_state(watcher, alerts), alerts))
+        found.append(RobotStatus(watcher, *_state(watcher, alerts), alerts))
     ranks = list(STATES)
 
-    def urgency(standing: Standing) -> tuple[int, float, str]:
+    def urgency(standing: RobotStatus) -> tuple[int, float, str]:
         # Healthy robots stay in place, rather than swap at every verdict.
         worst = max([1.0, *standing.joints.values()])
         return ranks.index(standing.state), -worst, standing.watcher.robot.name
@@ -56,8 +56,8 @@ def _state(watcher: Watcher, alerts: list[Alert]) -> tuple[str, str]:
     if pressing:
         pressing.sort(key=lambda alert: list(STATES).index(alert.kind))
         return pressing[0].kind, " ".join(alert.message for alert in pressing)
-    latest, inlet, doubt = watcher.latest, watcher.inlet, watcher.doubt()
-    if latest and latest.status == "cannot_judge" and not inlet.trouble:
+    latest, source_state, doubt = watcher.latest, watcher.source_state, watcher.doubt()
+    if latest and latest.status == "cannot_judge" and not source_state.trouble:
         return "unjudged", str(latest.diagnosis.reason)
     if doubt or latest is None:
         return "waiting", doubt or ""
@@ -65,6 +65,6 @@ def _state(watcher: Watcher, alerts: list[Alert]) -> tuple[str, str]:
         return "suspect", f"The latest verdict blames {', '.join(joint or 'the robot' for joint in new)}."
     if alerts:
         return "dismissed", "The change is still there, and its alert was dismissed."
-    if inlet.finished:
+    if source_state.finished:
         return "ended", f"The last verdict was {latest.status.replace('_', ' ')}."
     return latest.status, ""

@@ -17,7 +17,7 @@ from jointdx.health.baseline import Baseline
 from jointdx.io.stream import Stream
 from jointdx.methods.interface import Fitted
 from jointdx.model.card import Card
-from jointdx.model.following import Follower, timestamp
+from jointdx.model.following import RobotTracker, timestamp
 from jointdx.model.inspection import Inspection
 from jointdx.model.scoring import Batch
 from jointdx.parallel import one_blas_thread
@@ -45,28 +45,28 @@ def _diagnose_part(
     card: Card, fitted: Fitted, all_repairs: Sequence[Event], entries: Sequence[Entry]
 ) -> list[Diagnosis]:
     batch, found = Batch(card, fitted), {}
-    followers = {robot: Follower(card, robot) for robot in {entry.robot for entry in entries}}
-    repairs = deque(repair for repair in all_repairs if (repair.robot or None) in followers)
+    trackers = {robot: RobotTracker(card, robot) for robot in {entry.robot for entry in entries}}
+    repairs = deque(repair for repair in all_repairs if (repair.robot or None) in trackers)
 
     def conclude(number: int, inspection: Inspection, simulated: bool) -> None:
         entry = entries[number]
         if entry.recorded_at:
             stop_s = entry.recorded_s + inspection.duration_s
-            diagnosis, _ = followers[entry.robot].conclude(inspection, start_s=entry.recorded_s, stop_s=stop_s)
+            diagnosis, _ = trackers[entry.robot].conclude(inspection, start_s=entry.recorded_s, stop_s=stop_s)
         else:
             diagnosis = inspection.conclude()
         found[number] = replace(diagnosis, simulated=simulated)
 
     def refuse(number: int, refusal: Diagnosis) -> None:
         found[number] = replace(
-            refusal, alarms=followers[entries[number].robot].alarms if entries[number].recorded_at else []
+            refusal, alarms=trackers[entries[number].robot].alarms if entries[number].recorded_at else []
         )
 
     for number, entry in track(sorted(enumerate(entries), key=lambda pair: pair[1].recorded_s), "Recordings"):
         while repairs and repairs[0].at.timestamp() <= entry.recorded_s:
             repair = repairs.popleft()
-            batch.then(partial(followers[repair.robot or None].repair, repair.joint, at_s=repair.at.timestamp()))
-        outcome = _inspect(card, fitted, entry, batch, followers[entry.robot].baseline)
+            batch.then(partial(trackers[repair.robot or None].repair, repair.joint, at_s=repair.at.timestamp()))
+        outcome = _inspect(card, fitted, entry, batch, trackers[entry.robot].baseline)
         batch.then(
             partial(refuse, number, outcome) if isinstance(outcome, Diagnosis) else partial(conclude, number, *outcome)
         )
@@ -88,7 +88,7 @@ def judgeable_stretches(card: Card, fitted: Fitted, entry: Entry) -> Iterator[St
     if mismatch := mismatch_of(card, stream):
         raise InputError(f"{entry.name} can't be used: {mismatch}.")
     inspection = Inspection(card, fitted, name=entry.name, clock=stream.known_clock())
-    stretches = filter(inspection.admits, inspection.cutter.cut(stream.blocks))
+    stretches = filter(inspection.admits, inspection.segmenter.cut(stream.blocks))
     if (first := next(stretches, None)) is None:
         raise InputError(inspection.conclude().reason)
     return chain([first], stretches)
@@ -103,10 +103,10 @@ def _inspect(
         if mismatch := mismatch_of(card, stream):
             return cannot_judge(entry.name, "mismatch", mismatch, simulated=stream.simulated)
         inspection = Inspection(card, fitted, name=entry.name, clock=stream.known_clock(), baseline=baseline)
-        for stretch in inspection.cutter.cut(track(stream.blocks, "Reading")):
+        for stretch in inspection.segmenter.cut(track(stream.blocks, "Reading")):
             if inspection.admits(stretch):
                 batch.add(inspection, stretch)
-        inspection.problems = list(recording_problems(stream, inspection.cutter).values())
+        inspection.problems = list(recording_problems(stream, inspection.segmenter).values())
         return inspection, stream.simulated
     except InputError as error:
         return Diagnosis(

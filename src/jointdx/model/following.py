@@ -40,7 +40,7 @@ class _Track:
         return float(f"{(count * products - days * distances) / scatter:.3g}") if scatter > 0 else None
 
 
-class Follower:
+class RobotTracker:
     """Give ``baseline`` to each of the robot's inspections, and ``conclude`` them here in the order of time.
 
     Times are in seconds since 1970. ``state`` is what ``state()`` gave, and is plain JSON.

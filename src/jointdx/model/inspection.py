@@ -10,12 +10,12 @@ import numpy as np
 from jointdx.arrays import FloatArray
 from jointdx.channels import is_context, motion_rows
 from jointdx.data.ranges import Finding
-from jointdx.data.stretches import Cutter
+from jointdx.data.stretches import Segmenter
 from jointdx.diagnosis import Diagnosis, ReasonCode, cannot_judge
 from jointdx.health.baseline import Baseline
 from jointdx.health.examination import Examination
 from jointdx.health.health import Reading
-from jointdx.io.clock import Clock
+from jointdx.io.clock.rate import Clock
 from jointdx.methods.interface import Fitted
 from jointdx.model.card import Card
 from jointdx.model.timeline import Timeline
@@ -41,7 +41,7 @@ def stretch_samples(card: Card, fitted: Fitted) -> int:
 
 
 class Inspection:
-    """Put blocks through ``cutter``, score the stretches that ``admits`` lets pass, and ``record`` their scores.
+    """Put blocks through ``segmenter``, score the stretches that ``admits`` lets pass, and ``record`` their scores.
 
     Scoring is the caller's, so that stretches of many recordings can share a batch.
     """
@@ -52,7 +52,7 @@ class Inspection:
         self._card, self._name, self._clock = card, name, clock
         self._needs_s = fitted.min_samples / card.sample_rate
         self._samples = stretch_samples(card, fitted)
-        self.cutter = Cutter(
+        self.segmenter = Segmenter(
             clock,
             tuple(card.ranges.channels),
             sample_rate=card.sample_rate,
@@ -118,11 +118,11 @@ class Inspection:
 
     @property
     def duration_s(self) -> float:
-        return self.cutter.rows / self._clock.sample_rate
+        return self.segmenter.rows / self._clock.sample_rate
 
     @property
     def _unused_s(self) -> float:
-        return self.cutter.unused_rows / self._clock.sample_rate
+        return self.segmenter.unused_rows / self._clock.sample_rate
 
     def _lasting(self, kind: str, judged_s: float) -> str | None:
         lasting_s = min((_ODD_STRETCHES - 0.5) * self._samples / self._card.sample_rate, _ODD_SHARE * judged_s)
@@ -139,14 +139,14 @@ class Inspection:
         """A channel that is dead when the motion ends, or flat throughout though no one stretch could prove it."""
         if self._last_in_motion is not None and self._last_in_motion.kind == "dead":
             return self._last_in_motion
-        ranges, tally = self._card.ranges, self.cutter.tally
-        samples = self.cutter.rows * self._card.sample_rate / self._clock.sample_rate
-        parked = {row for row, motion in motion_rows(ranges.channels).items() if tally.flat[motion]}
-        rows = [row for row in np.flatnonzero(ranges.is_sensor & tally.flat).tolist() if row not in parked]
+        ranges, stats = self._card.ranges, self.segmenter.stats
+        samples = self.segmenter.rows * self._card.sample_rate / self._clock.sample_rate
+        parked = {row for row, motion in motion_rows(ranges.channels).items() if stats.flat[motion]}
+        rows = [row for row in np.flatnonzero(ranges.is_sensor & stats.flat).tolist() if row not in parked]
         return next((ranges.dead(n) for n in rows if samples > ranges.flat_limit[n] and self._seconds[None]), None)
 
     def _refusal(self) -> Diagnosis:
-        cutter, needs = self.cutter, f"the model needs {self._needs_s:.3g} s"
+        segmenter, needs = self.segmenter, f"the model needs {self._needs_s:.3g} s"
         unbroken = f"too little lies in unbroken runs of the {self._needs_s:.3g} s that the model needs"
         code: ReasonCode
         if unit := self._commonest("unit"):
@@ -158,15 +158,15 @@ class Inspection:
             code, why = "dead_channel", f"{dead.reason}. Check the sensor and its logging"
         elif (rest := self._commonest("rest")) and self._seconds[rest] > self._unused_s:
             code, why = "at_rest", f"{rest.reason}. Record it while it moves, in the units of training"
-        elif cutter.missing.any():
-            channel = self._card.ranges.channels[cutter.missing.argmax()]
+        elif segmenter.missing.any():
+            channel = self._card.ranges.channels[segmenter.missing.argmax()]
             code, why = (
                 "gaps",
-                f"{channel} has no value in {cutter.missing.max()} of {cutter.rows} rows, and {unbroken}. ",
+                f"{channel} has no value in {segmenter.missing.max()} of {segmenter.rows} rows, and {unbroken}. ",
             )
             why += "Check the sensor and its logging"
-        elif cutter.gaps:
-            code, why = "gaps", f"its clock has {cutter.gaps} gaps, and {unbroken}. Check that the logger keeps up"
+        elif segmenter.gaps:
+            code, why = "gaps", f"its clock has {segmenter.gaps} gaps, and {unbroken}. Check that the logger keeps up"
         else:
             code, why = "too_short", f"it is too short, at {self.duration_s:.3g} s, and {needs}. Record for longer"
         return cannot_judge(self._name, code, why, warnings=self.problems)

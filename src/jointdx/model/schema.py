@@ -8,7 +8,7 @@ from jointdx.features.dynamics.design import Design
 from jointdx.features.dynamics.model import Dynamics
 from jointdx.features.dynamics.rigid_body import Link
 from jointdx.features.levels import Level
-from jointdx.features.motion import Framing
+from jointdx.features.motion import FrameSize
 from jointdx.features.orders import OrderGrid
 from jointdx.features.versions import FEATURE_VERSIONS
 from jointdx.health.arm.familiarity import Repertoire
@@ -20,17 +20,17 @@ from jointdx.health.fitting import Grounds
 from jointdx.health.health import Health
 from jointdx.health.offsets import FleetOffsets
 from jointdx.health.signals.conditions import Conditions
-from jointdx.health.signals.distance import Ruler
-from jointdx.health.signals.examples import Examples, JointExamples
-from jointdx.health.signals.expectation import Expectation
-from jointdx.health.signals.gauge import Gauge
-from jointdx.health.signals.model import SignalModel, Slack
+from jointdx.health.signals.distance import ScoreScaler
+from jointdx.health.signals.examples import JointNoveltyModel, NoveltyModel
+from jointdx.health.signals.expectation import NormalBehaviourModel
+from jointdx.health.signals.extractor import FeatureExtractor
+from jointdx.health.signals.model import ShortWindowFactor, SignalModel
 from jointdx.methods.interface import Fitted
 from jointdx.model.calibration import Calibration
 from jointdx.model.card import Card
 from jointdx.model.codecs import TUPLE, Codec, listed, named, optional, record
 from jointdx.model.format1.drive import Drive
-from jointdx.model.format1.gauge import MotionGauge
+from jointdx.model.format1.extractor import MotionFeatureExtractor
 from jointdx.robot import Robot
 
 FORMAT_VERSION = 2
@@ -54,7 +54,7 @@ _SENSORS = record(
     "usual_temperature_c",
     "resolutions",
     axes=listed(_AXIS),
-    framing=record(Framing, "step", "steps"),
+    framing=record(FrameSize, "step", "steps"),
 )
 _DESIGN = record(
     Design,
@@ -96,42 +96,42 @@ _ARM = record(
     fault_profiles="examples",
 )
 
-_GAUGE_KEYS = ("channels", "sample_rate", "window", "scale")
+_EXTRACTOR_KEYS = ("channels", "sample_rate", "window", "scale")
 _DRIVES = named(record(Drive, "channel", "rad_per_unit", "usual_speed_rad_s", "order_edges", "orders"))
-_GAUGES = {
-    "signal-indicators": record(Gauge, *_GAUGE_KEYS, cycle_template="template"),
-    "motion-indicators": record(MotionGauge, *_GAUGE_KEYS, cycle_template="template", drives=_DRIVES),
+_EXTRACTORS = {
+    "signal-indicators": record(FeatureExtractor, *_EXTRACTOR_KEYS, cycle_template="template"),
+    "motion-indicators": record(MotionFeatureExtractor, *_EXTRACTOR_KEYS, cycle_template="template", drives=_DRIVES),
 }
-_SCALING = "ruler", record(Ruler, "usual", "reach")
+_SCALING = "scaler", record(ScoreScaler, "usual", "reach")
 _EXPECTATION = record(
-    Expectation,
+    NormalBehaviourModel,
     *("mean", "weights", "variance", "robot_offsets", "robot_variance"),
     conditions=record(Conditions, "views", "projection", "centre", "spread", "ranges", "kinds"),
     score_scaling=_SCALING,
 )
 _EXAMPLES = record(
-    Examples,
+    NoveltyModel,
     *("limit", "healthy_limit"),
-    joints=named(record(JointExamples, "centre", "spread", "table", "conditions", score_scaling=_SCALING)),
+    joints=named(record(JointNoveltyModel, "centre", "spread", "table", "conditions", score_scaling=_SCALING)),
 )
 
 
-def _feature_of(gauge: Gauge) -> str:
-    return "motion-indicators" if isinstance(gauge, MotionGauge) else "signal-indicators"
+def _feature_of(extractor: FeatureExtractor) -> str:
+    return "motion-indicators" if isinstance(extractor, MotionFeatureExtractor) else "signal-indicators"
 
 
 _INDICATORS = Codec(
-    lambda gauge: {"feature": _feature_of(gauge), **_GAUGES[_feature_of(gauge)].encode(gauge)},
-    lambda content: _GAUGES[content["feature"]].decode(content),
+    lambda extractor: {"feature": _feature_of(extractor), **_EXTRACTORS[_feature_of(extractor)].encode(extractor)},
+    lambda content: _EXTRACTORS[content["feature"]].decode(content),
 )
 _SIGNALS = record(
     SignalModel,
     "limit",
-    indicators=("gauge", _INDICATORS),
+    indicators=("extractor", _INDICATORS),
     joints=named(_EXPECTATION),
     usual_distance="usual",
     examples=optional(_EXAMPLES),
-    short_window_factors=("slacks", listed(record(Slack, "share", "joints", "novelty"))),
+    short_window_factors=("slacks", listed(record(ShortWindowFactor, "share", "joints", "novelty"))),
 )
 _HEALTH = record(
     Health, "robots", "trained_until_s", unwatched_joints="unwatched", arm=optional(_ARM), signals=optional(_SIGNALS)
@@ -189,4 +189,4 @@ def _features(card: Card, fitted: Fitted) -> list[str]:
         "moment-levels": arm and arm.levels,
         "residual-profiles": fitted.reads_residual or (arm and arm.examples),
     }
-    return [name for name, part in used.items() if part] + ([_feature_of(signals.gauge)] if signals else [])
+    return [name for name, part in used.items() if part] + ([_feature_of(signals.extractor)] if signals else [])

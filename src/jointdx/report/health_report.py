@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from jointdx.diagnosis import Diagnosis
 from jointdx.errors import InputError
-from jointdx.evaluation.episodes import History
+from jointdx.evaluation.episodes import RobotHistory
 from jointdx.model.following import timestamp
 from jointdx.report import wording
 from jointdx.report.health_figures import Mark, spectrum_figure, trend_figure
@@ -81,11 +81,11 @@ def write_report(
     )
 
 
-def has_trend(history: History) -> bool:
+def has_trend(history: RobotHistory) -> bool:
     return sum(bool(diagnosis.joints) for diagnosis in history.diagnoses) > 1
 
 
-def trend(name: str, history: History) -> Picture:
+def trend(name: str, history: RobotHistory) -> Picture:
     joints = dict.fromkeys(joint for diagnosis in history.diagnoses for joint in diagnosis.joints or ())
     distances = {joint: [(d.joints or {}).get(joint, math.nan) for d in history.diagnoses] for joint in joints}
     marks = [Mark("onset", episode.onset_s) for episode in history.episodes]

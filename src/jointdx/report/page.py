@@ -13,7 +13,7 @@ REPORT = "report.html"
 _MARK = '<meta name="generator" content="jointdx">'
 
 
-class Table(NamedTuple):
+class PageTable(NamedTuple):
     name: str
     """Its CSV file's stem."""
     header: Sequence[str]
@@ -29,7 +29,7 @@ class Picture(NamedTuple):
 class Section(NamedTuple):
     title: str
     text: str
-    table: Table | None = None
+    table: PageTable | None = None
     pictures: Sequence[Picture] = ()
 
 

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 _ALARM_OUTCOMES = {"warning": "a failure followed", "other_joint": "another joint failed", "late": "after the failure"}
 
 
-class Grid(NamedTuple):
+class TextTable(NamedTuple):
     header: tuple[str, ...]
     rows: list[tuple[object, ...]]
 
@@ -40,20 +40,20 @@ def evaluation_notes(evaluation: "Evaluation") -> list[str]:
     return notes
 
 
-def score_grid(evaluation: "Evaluation") -> Grid:
+def score_grid(evaluation: "Evaluation") -> TextTable:
     header = "method", "per label", "balanced accuracy", "95% interval", "macro-F1", "fit s", "predict s", "model kB"
-    return Grid(header, [_score_cells(score) for score in evaluation.scores])
+    return TextTable(header, [_score_cells(score) for score in evaluation.scores])
 
 
-def difference_grid(evaluation: "Evaluation") -> Grid:
+def difference_grid(evaluation: "Evaluation") -> TextTable:
     rows: list[tuple[object, ...]] = [
         (f"{d.method} - {d.other}", d.per_label or "all", f"{100 * d.difference:+.1f}", _interval(d.interval, "+"))
         for d in evaluation.differences
     ]
-    return Grid(("paired difference", "per label", "points", "95% interval"), rows)
+    return TextTable(("paired difference", "per label", "points", "95% interval"), rows)
 
 
-def false_alarm_grid(evaluation: "Evaluation") -> Grid:
+def false_alarm_grid(evaluation: "Evaluation") -> TextTable:
     rows: list[tuple[object, ...]] = [
         (
             *(f.per_label or "all", f.judged, f.flagged),
@@ -62,14 +62,14 @@ def false_alarm_grid(evaluation: "Evaluation") -> Grid:
         )
         for f in evaluation.false_alarms
     ]
-    return Grid(("trained on", "judged", "flagged", "share", "95% interval", "new conditions", "not judged"), rows)
+    return TextTable(("trained on", "judged", "flagged", "share", "95% interval", "new conditions", "not judged"), rows)
 
 
-def confusion_grids(evaluation: "Evaluation") -> dict[str, Grid]:
+def confusion_grids(evaluation: "Evaluation") -> dict[str, TextTable]:
     """By title, at the largest training size."""
     header = "", *(str(n + 1) for n in range(len(evaluation.labels))), "none"
     return {
-        score.method + (f", {score.per_label} per label" if score.per_label else ""): Grid(
+        score.method + (f", {score.per_label} per label" if score.per_label else ""): TextTable(
             header,
             [(f"{n + 1} {evaluation.labels[n]}", *(c or "." for c in row)) for n, row in enumerate(score.confusion)],
         )
@@ -116,7 +116,7 @@ def backtest_notes(backtest: "Backtest") -> list[str]:
     return notes + backtest.notes + [SIMULATED] * backtest.simulated
 
 
-def failure_grid(backtest: "Backtest") -> Grid:
+def failure_grid(backtest: "Backtest") -> TextTable:
     rows: list[tuple[object, ...]] = [
         (
             *(f.robot or "-", minute(f.at), f.joint or "-"),
@@ -125,10 +125,10 @@ def failure_grid(backtest: "Backtest") -> Grid:
         )
         for f in sorted(backtest.failures, key=lambda failure: failure.outcome != "missed")
     ]
-    return Grid(("robot", "failed, UTC", "joint", "warning", "alarm on"), rows)
+    return TextTable(("robot", "failed, UTC", "joint", "warning", "alarm on"), rows)
 
 
-def alarm_grid(backtest: "Backtest") -> Grid:
+def alarm_grid(backtest: "Backtest") -> TextTable:
     rows: list[tuple[object, ...]] = [
         (
             *(a.robot or "-", a.joint or "-", minute(a.raised_at)),
@@ -137,15 +137,15 @@ def alarm_grid(backtest: "Backtest") -> Grid:
         )
         for a in sorted(backtest.alarms, key=lambda alarm: alarm.outcome != "false")
     ]
-    return Grid(("robot", "alarm on", "raised, UTC", "ended", "outcome"), rows)
+    return TextTable(("robot", "alarm on", "raised, UTC", "ended", "outcome"), rows)
 
 
-def robot_grid(backtest: "Backtest") -> Grid:
+def robot_grid(backtest: "Backtest") -> TextTable:
     rows: list[tuple[object, ...]] = [
         (r.robot or "-", r.trained_on, minute(r.followed_from or ""), r.followed, r.unjudged, figure(r.months, 3))
         for r in backtest.robots
     ]
-    return Grid(("robot", "trained on", "followed from, UTC", "followed", "not judged", "months"), rows)
+    return TextTable(("robot", "trained on", "followed from, UTC", "followed", "not judged", "months"), rows)
 
 
 def _score_cells(score: "Score") -> tuple[object, ...]:

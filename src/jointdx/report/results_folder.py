@@ -15,7 +15,7 @@ from jointdx.report import result_tables as tables
 from jointdx.report import spreadsheet
 from jointdx.report.figures import confusion_figure, lines
 from jointdx.report.health_report import MOST_TRENDS, has_trend, trend
-from jointdx.report.page import REPORT, Picture, Section, Table, check_page_destination, write_page
+from jointdx.report.page import REPORT, PageTable, Picture, Section, check_page_destination, write_page
 from jointdx.report.wording import counted
 
 _BACKTEST_FILES = ("backtest.json", "failures.csv", "alarms.csv", "robots.csv", "diagnoses.csv")
@@ -67,12 +67,12 @@ def _save_backtest(backtest: Backtest, folder: Path) -> None:
     spreadsheet.write_csv(backtest.diagnoses, diagnoses)
 
 
-def _section(title: str, text: str, grid: tables.Grid, pictures: list[Picture] | None = None) -> Section:
+def _section(title: str, text: str, grid: tables.TextTable, pictures: list[Picture] | None = None) -> Section:
     if len(grid.rows) > _MOST_ROWS:
         text += (
             f" Only the first {_MOST_ROWS} of {len(grid.rows):,} rows are shown. The files beside this page have all."
         )
-    return Section(title, text, Table(title, grid.header, grid.rows[:_MOST_ROWS]), pictures or ())
+    return Section(title, text, PageTable(title, grid.header, grid.rows[:_MOST_ROWS]), pictures or ())
 
 
 def _backtest_sections(backtest: Backtest) -> list[Section]:

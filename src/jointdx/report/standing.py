@@ -7,17 +7,17 @@ from dataclasses import dataclass
 
 from jointdx.data.events import events_of, read_events
 from jointdx.diagnosis import Diagnosis
-from jointdx.evaluation.episodes import History, histories
-from jointdx.report.verdicts import STATES, Subject, Verdict, severity, verdict_on
+from jointdx.evaluation.episodes import RobotHistory, histories
+from jointdx.report.verdicts import STATES, Assessment, Subject, severity, verdict_on
 from jointdx.report.wording import counted
 
 _LONGEST_PAIR_OF_NAMES = 30
-_NO_HISTORY = History([], [], [], [])
+_NO_HISTORY = RobotHistory([], [], [], [])
 
 
 @dataclass(frozen=True)
 class Standing(Subject):
-    verdict: Verdict
+    verdict: Assessment
 
     @property
     def distances(self) -> dict[str, float]:

@@ -7,7 +7,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from jointdx.diagnosis import Alarm, Diagnosis
-from jointdx.evaluation.episodes import History
+from jointdx.evaluation.episodes import RobotHistory
 from jointdx.health.alarms import DAY_S
 from jointdx.model.following import timestamp
 from jointdx.report.wording import blamed, counted, course, distance, duration, minute, named_faults, some
@@ -27,7 +27,7 @@ _OUTDATED_AFTER_S, _OUTDATED_AFTER_INTERVALS = 7 * DAY_S, 3
 _NOT_LASTING = "This is not a lasting alarm"
 
 
-class Verdict(NamedTuple):
+class Assessment(NamedTuple):
     state: str
     finding: str
     next_step: str
@@ -39,7 +39,7 @@ class Subject:
 
     name: str
     is_robot: bool
-    history: History
+    history: RobotHistory
     undated: list[Diagnosis]
 
     @cached_property
@@ -70,7 +70,7 @@ def severity(diagnosis: Diagnosis) -> tuple[int, float, bool]:
     return rank, max((diagnosis.joints or {}).values(), default=0), bool(diagnosis.new_conditions)
 
 
-def verdict_on(subject: Subject, newest_s: float) -> Verdict:
+def verdict_on(subject: Subject, newest_s: float) -> Assessment:
     """Healthy comes last: it needs a recent recording that says so."""
     worst = subject.current[0]
     if verdict := _failed(subject.history) or _alarmed(subject) or _repaired(subject) or _abnormal(subject):
@@ -78,14 +78,14 @@ def verdict_on(subject: Subject, newest_s: float) -> Verdict:
         is_blamed = verdict.state in ("alarm", "fault", "abnormal")
         return verdict._replace(finding=" ".join([verdict.finding, *doubt * is_blamed]))
     if worst.status == "cannot_judge":
-        return Verdict(
+        return Assessment(
             "unjudged", str(worst.reason), "Put that right and record again. Its health is unknown till then."
         )
     if verdict := _outdated(subject, newest_s):
         return verdict
     if conditions := [text for diagnosis in subject.current for text in diagnosis.new_conditions]:
         finding = f"No fault shows, but a small one could hide. {conditions[0]}"
-        return Verdict("new_conditions", finding, "If this work is to stay, train again with recordings of it.")
+        return Assessment("new_conditions", finding, "If this work is to stay, train again with recordings of it.")
     finding = f"Within the healthy range: {', '.join(worst.joints)}." if worst.joints else "No known fault shows."
     if worst.unjudged_joints:
         finding += f" Not judged: {some(list(worst.unjudged_joints), 8)}."
@@ -96,10 +96,10 @@ def verdict_on(subject: Subject, newest_s: float) -> Verdict:
         )
     if worst.warnings:
         finding += f" {worst.warnings[0]}"
-    return Verdict("healthy", finding, "Nothing to do.")
+    return Assessment("healthy", finding, "Nothing to do.")
 
 
-def _failed(history: History) -> Verdict | None:
+def _failed(history: RobotHistory) -> Assessment | None:
     """Events that list no repairs must not leave a robot failed for good."""
     healthy_s = [t for t, d in zip(history.times_s, history.diagnoses, strict=True) if d.status == "healthy"]
     for event in reversed(history.events):
@@ -107,11 +107,11 @@ def _failed(history: History) -> Verdict | None:
         settled = history.repair_of(event.joint, from_s=at_s) or (healthy_s and healthy_s[-1] > at_s)
         if event.event == "failure" and not settled:
             finding = f"The events list a failure of {event.joint or 'the robot'}, and no repair since."
-            return Verdict("failed", finding, "Repair it, and add the repair to the events file.")
+            return Assessment("failed", finding, "Repair it, and add the repair to the events file.")
     return None
 
 
-def _alarmed(subject: Subject) -> Verdict | None:
+def _alarmed(subject: Subject) -> Assessment | None:
     if not subject.alarms:
         return None
     latest = subject.history.diagnoses[-1]
@@ -134,10 +134,10 @@ def _alarmed(subject: Subject) -> Verdict | None:
     joints = some([alarm.joint or "the robot" for alarm in alarms])
     rising = latest.status != "healthy" and any((alarm.rate_per_day or 0) > 0 for alarm in alarms)
     step = f"Inspect {joints} at the next stop{', and plan its repair' if rising else ''}."
-    return Verdict("alarm", " ".join(sentences), step)
+    return Assessment("alarm", " ".join(sentences), step)
 
 
-def _repaired(subject: Subject) -> Verdict | None:
+def _repaired(subject: Subject) -> Assessment | None:
     """The latest recording no longer speaks for the robot, unless it blames a joint that was left as it was."""
     history, worst = subject.history, subject.current[0]
     if not history.times_s or subject.undated:
@@ -148,10 +148,10 @@ def _repaired(subject: Subject) -> Verdict | None:
     finding = f"It was repaired on {minute(timestamp(repairs_s[0] or 0))}, after its latest recording."
     if worst.abnormal_joints:
         finding += f" That was abnormal in {blamed(worst) or 'no one joint'}."
-    return Verdict("outdated", finding, "Record it, to start its new baseline.")
+    return Assessment("outdated", finding, "Record it, to start its new baseline.")
 
 
-def _abnormal(subject: Subject) -> Verdict | None:
+def _abnormal(subject: Subject) -> Assessment | None:
     worst = subject.current[0]
     if not worst.abnormal_joints:
         return None
@@ -173,10 +173,10 @@ def _abnormal(subject: Subject) -> Verdict | None:
         caveat = f"{_NOT_LASTING} yet."
     else:
         caveat = f"{_NOT_LASTING}: it rests on one recording."
-    return Verdict(state, f"{finding} {caveat}", step)
+    return Assessment(state, f"{finding} {caveat}", step)
 
 
-def _outdated(subject: Subject, newest_s: float) -> Verdict | None:
+def _outdated(subject: Subject, newest_s: float) -> Assessment | None:
     times_s = subject.history.times_s
     if not times_s:
         return None
@@ -185,4 +185,4 @@ def _outdated(subject: Subject, newest_s: float) -> Verdict | None:
         return None
     when, age = minute(str(subject.history.diagnoses[-1].recorded_at)), duration((newest_s - times_s[-1]) / DAY_S)
     finding = f"It was healthy on {when}, {age} before the newest recording here."
-    return Verdict("outdated", finding, "Check its logging, and record it.")
+    return Assessment("outdated", finding, "Check its logging, and record it.")

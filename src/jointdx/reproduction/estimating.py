@@ -6,7 +6,6 @@ from dataclasses import replace
 from typing import Any
 
 from jointdx.health.alarms import DAY_S
-from jointdx.methods import fisher_sae
 from jointdx.methods.tiles import spread_evenly
 from jointdx.parallel import worker_count
 from jointdx.progress import track
@@ -23,12 +22,19 @@ def rough_duration(jobs: Sequence[Job], samples: Samples, *, cluster: str | None
     """Such as ``3 hours``. Early stopping can only shorten it."""
     pilots = {job.method: job for job in jobs}
     per_job_s = {method: _pilot_s(job, samples) for method, job in track(pilots.items(), "Timing")}
-    searched = len(fisher_sae.BETAS) * len(fisher_sae.RHOS)
-    total_s = sum(per_job_s[job.method] * (searched if job.settings.get("search") == "on" else 1) for job in jobs)
+    total_s = sum(per_job_s[job.method] * _fits(job) for job in jobs)
     # A pilot has every core to itself, so sharing them gains less than their number.
     wall_s = total_s / worker_count(jobs=processes_for(jobs), cluster=cluster) ** 0.5
     unit, unit_s = ("days", DAY_S) if wall_s > 2 * DAY_S else ("hours", 3600) if wall_s > 7200 else ("minutes", 60)
     return f"{max(wall_s / unit_s, 2):.0f} {unit}"
+
+
+def _fits(job: Job) -> int:
+    if job.settings.get("search") != "on":
+        return 1
+    from jointdx.methods.fisher_sae import BETAS, RHOS
+
+    return len(BETAS) * len(RHOS)
 
 
 def _pilot_s(job: Job, samples: Samples) -> float:

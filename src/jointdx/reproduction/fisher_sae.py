@@ -4,11 +4,10 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from jointdx.methods import fisher_sae
 from jointdx.methods.interface import Fitted, Settings
 from jointdx.methods.tiles import spread_evenly
 from jointdx.report import figures
-from jointdx.report.page import Section, Table
+from jointdx.report.page import PageTable, Section
 from jointdx.reproduction.jobs import Job, Outcomes, Result, mean_and_spread
 from jointdx.reproduction.paper import Paper, Scale, for_trial, split_seed
 from jointdx.reproduction.samples import Samples
@@ -67,7 +66,7 @@ def report(samples: Samples, methods: list[str], outcomes: Outcomes) -> list[Sec
             "Accuracy",
             "Balanced over the labels; ± is the standard deviation over trials. The classical baselines take 16 "
             "statistics of the spectrum.",
-            Table("accuracy", header, [[m, *ours(m), *PUBLISHED.get(m, (None,) * 3)] for m in methods]),
+            PageTable("accuracy", header, [[m, *ours(m), *PUBLISHED.get(m, (None,) * 3)] for m in methods]),
         ),
         Section("Confusion matrices", f"{methods[0]}, over all trials, in percent of each true label.", None, matrices),
         *([_search(loads, outcomes), *_features(loads, outcomes)] if _OWN in methods else []),
@@ -75,6 +74,8 @@ def report(samples: Samples, methods: list[str], outcomes: Outcomes) -> list[Sec
 
 
 def _search(loads: list[str], outcomes: Outcomes) -> Section:
+    from jointdx.methods import fisher_sae
+
     grids = {load: outcomes.where(load=load, run="search")[0]["grid"] for load in loads}
     betas, rhos = fisher_sae.BETAS, fisher_sae.RHOS
     percent = {load: 100 * np.reshape([c["accuracy"] for c in grids[load]], (len(betas), -1)) for load in loads}
@@ -91,7 +92,7 @@ def _search(loads: list[str], outcomes: Outcomes) -> Section:
     ]
     text = "Accuracy on groups held out of the training side. The paper's search chose β = 7 and ρ = 0.35."
     return Section(
-        "The β × ρ grid", text, Table("grid", ["load", "beta", *(f"% at rho {rho:g}" for rho in rhos)], rows), maps
+        "The β × ρ grid", text, PageTable("grid", ["load", "beta", *(f"% at rho {rho:g}" for rho in rhos)], rows), maps
     )
 
 
@@ -118,13 +119,13 @@ def _features(loads: list[str], outcomes: Outcomes) -> list[Section]:
         Section(
             "Fisher ranking",
             "The first trial's features. The paper's formula grows with the number of samples, so compare ratios.",
-            Table("ranking", ["load", "features", "lowest score", "highest score"], ranges),
+            PageTable("ranking", ["load", "features", "lowest score", "highest score"], ranges),
             [figures.lines(ranks, ranked, title="Fisher scores", axes_names=("rank", "score"))],
         ),
         Section(
             "Top against bottom features",
             "The first trial's accuracy, and a t-SNE map of its test samples, with each end of the ranking.",
-            Table("features", ["load", "features", "accuracy %", "published % (the paper's data)"], accuracy),
+            PageTable("features", ["load", "features", "accuracy %", "published % (the paper's data)"], accuracy),
             [
                 figures.clusters(np.array(run["map"]), np.array(run["mapped_labels"]), title=f"{load}, {end} features")
                 for (load, end), run in runs.items()
@@ -135,6 +136,8 @@ def _features(loads: list[str], outcomes: Outcomes) -> list[Section]:
 
 def _inside(job: Job, fitted: Fitted, samples: Samples) -> Result:
     from sklearn.manifold import TSNE
+
+    from jointdx.methods import fisher_sae
 
     rows = job.test[spread_evenly(samples.labels[job.test], at_most=_MAPPED_SAMPLES)]
     features = fisher_sae.selected_features(fitted, samples.stretches(rows))

@@ -6,7 +6,7 @@ import numpy as np
 
 from jointdx.methods.interface import Settings
 from jointdx.report import figures
-from jointdx.report.page import Section, Table
+from jointdx.report.page import PageTable, Section
 from jointdx.reproduction.jobs import Job, Outcomes, mean_and_spread
 from jointdx.reproduction.paper import Paper, Scale, for_trial, split_seed
 from jointdx.reproduction.samples import Samples
@@ -56,7 +56,7 @@ def report(samples: Samples, methods: list[str], outcomes: Outcomes) -> list[Sec
         found = (outcomes.percent(method=method, split=split, trial=trial) for trial in trials)
         return [round(float(np.mean(folds)), 2) for folds in found if folds]
 
-    summary = Table(
+    summary = PageTable(
         "accuracy",
         ["method", "by segment %", "±", "leaky %", "±", "published % (leaky, the paper's data)", "±"],
         [
@@ -83,7 +83,7 @@ def report(samples: Samples, methods: list[str], outcomes: Outcomes) -> list[Sec
         Section(
             "Trials",
             "Each trial's mean over its folds, in percent.",
-            Table("trials", ["method", "split", *(f"trial {trial}" for trial in trials)], rows),
+            PageTable("trials", ["method", "split", *(f"trial {trial}" for trial in trials)], rows),
         ),
         Section(
             "Confusion matrices",

@@ -7,7 +7,7 @@ import numpy as np
 from jointdx.arrays import IntArray
 from jointdx.methods.interface import Fitted, Settings
 from jointdx.report import figures
-from jointdx.report.page import Section, Table
+from jointdx.report.page import PageTable, Section
 from jointdx.reproduction.jobs import Job, Outcomes, Result, confusion_of, mean_and_spread
 from jointdx.reproduction.paper import Paper, Scale, for_trial, split_seed
 from jointdx.reproduction.samples import Samples
@@ -71,7 +71,9 @@ def report(samples: Samples, methods: list[str], outcomes: Outcomes) -> list[Sec
             "Balanced over the labels; ± is the standard deviation over trials. Support examples are training "
             "samples, so with one per label every shot reuses it. A method that keeps no examples gives one answer for "
             "all shots. The paper's FDCNN baseline is missing, since it is cited without a title or a description.",
-            Table("accuracy", ["method", "training samples", *header, "published 5-shot % (the paper's data)"], rows),
+            PageTable(
+                "accuracy", ["method", "training samples", *header, "published 5-shot % (the paper's data)"], rows
+            ),
             curves,
         ),
         Section(

@@ -17,7 +17,7 @@ from jointdx.files import filling, replacing, require_empty
 from jointdx.methods.interface import Settings
 from jointdx.methods.registry import get_method, settings_of_each
 from jointdx.reducers import checked_count
-from jointdx.report.page import REPORT, Section, Table, write_sections
+from jointdx.report.page import REPORT, PageTable, Section, write_sections
 from jointdx.reproduction.estimating import rough_duration
 from jointdx.reproduction.jobs import run_jobs
 from jointdx.reproduction.paper import Paper, Scale
@@ -36,7 +36,7 @@ _BUDGET_VALUES = {False: 200_000_000, True: 1_000_000_000}
 class Reproduction(NamedTuple):
     page: Path
     notes: list[str]
-    tables: list[Table]
+    tables: list[PageTable]
     skipped: list[str]
 
 
@@ -105,7 +105,7 @@ def reproduce(
         sections = experiment.report(samples, list(chosen), run_jobs(jobs, samples, store, cluster=cluster))
 
     notes = _notes(experiment, scale, samples, chosen, data, unfit)
-    key = Table("labels", ["label", "number"], [[label, n + 1] for n, label in enumerate(samples.label_names)])
+    key = PageTable("labels", ["label", "number"], [[label, n + 1] for n, label in enumerate(samples.label_names)])
     sections = [*sections, Section("Labels", "The figures number the labels.", key)]
     sections = [section._replace(table=_marked(section.table, samples)) for section in sections]
     title = f"{experiment.title} on {'simulated' if samples.simulated else 'your'} recordings"
@@ -115,7 +115,7 @@ def reproduce(
     return Reproduction(Path(out, REPORT), notes, tables, samples.skipped)
 
 
-def _tables_ever_written(listing: Path, *, now: list[Table]) -> list[str]:
+def _tables_ever_written(listing: Path, *, now: list[PageTable]) -> list[str]:
     """Their files' names. A table that only an earlier run in this folder had would pass for part of this one."""
     names = sorted({*(listing.read_text().split() if listing.exists() else ()), *(table.name for table in now)})
     with replacing(listing) as file:
@@ -147,7 +147,7 @@ def _notes(
     return notes
 
 
-def _marked(table: Table | None, samples: Samples) -> Table | None:
+def _marked(table: PageTable | None, samples: Samples) -> PageTable | None:
     """A CSV file travels without its page, so its first heading says when the data is simulated."""
     if table is None or not samples.simulated:
         return table

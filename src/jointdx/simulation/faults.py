@@ -10,7 +10,7 @@ from jointdx.reducers import Reducer
 from jointdx.simulation.arms import Arm
 
 
-class Fault(NamedTuple):
+class FaultKind(NamedTuple):
     damage: str
     part: str
     """A key of the reducer's ``orders``. Damage at one place on this part repeats as often as the part comes round."""
@@ -19,14 +19,16 @@ class Fault(NamedTuple):
 _TOOTH_DAMAGE = ("crack", "pitting", "tooth_wear", "multi_tooth_wear")
 
 FAULTS = {
-    **{f"{gear}_{damage}": Fault(damage, f"{gear}_tooth") for gear in ("sun", "planet") for damage in _TOOTH_DAMAGE},
-    "crankshaft_wear": Fault("bearing_wear", "crankshaft_on_carrier"),
-    "flexspline_crack": Fault("crack", "flexspline_tooth"),
-    "wave_generator_wear": Fault("bearing_wear", "wave_generator"),
-    "friction": Fault("poor_lubrication", "motor"),
-    "tight_spot": Fault("binding", "motor"),
-    "motor_winding": Fault("shorted_turns", "motor"),
-    "motor_magnet": Fault("weak_magnet", "motor"),
+    **{
+        f"{gear}_{damage}": FaultKind(damage, f"{gear}_tooth") for gear in ("sun", "planet") for damage in _TOOTH_DAMAGE
+    },
+    "crankshaft_wear": FaultKind("bearing_wear", "crankshaft_on_carrier"),
+    "flexspline_crack": FaultKind("crack", "flexspline_tooth"),
+    "wave_generator_wear": FaultKind("bearing_wear", "wave_generator"),
+    "friction": FaultKind("poor_lubrication", "motor"),
+    "tight_spot": FaultKind("binding", "motor"),
+    "motor_winding": FaultKind("shorted_turns", "motor"),
+    "motor_magnet": FaultKind("weak_magnet", "motor"),
 }
 
 
@@ -35,9 +37,9 @@ def fault_names(reducer: Reducer) -> list[str]:
     return [name for name, fault in FAULTS.items() if fault.part in reducer.orders]
 
 
-def faults_by_joint(severities: Mapping[str, float], arm: Arm) -> list[dict[Fault, float]]:
+def faults_by_joint(severities: Mapping[str, float], arm: Arm) -> list[dict[FaultKind, float]]:
     """Check ``{"j2:sun_pitting": 0.5}`` against an arm, and give each joint its faults and their severities."""
-    by_joint: list[dict[Fault, float]] = [{} for _ in arm.joints]
+    by_joint: list[dict[FaultKind, float]] = [{} for _ in arm.joints]
     for label, severity in severities.items():
         checked = checked_severity(severity)
         for joint, name in faults_of(normalise_label(label)):

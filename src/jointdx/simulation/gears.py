@@ -11,7 +11,7 @@ import numpy as np
 from jointdx.arrays import FloatArray
 from jointdx.reducers import Reducer, RVReducer
 from jointdx.simulation.arms import Joint
-from jointdx.simulation.faults import Fault
+from jointdx.simulation.faults import FaultKind
 from jointdx.simulation.tolerances import Tolerances
 
 _CONTACT_RATIO = 1.6
@@ -27,7 +27,7 @@ _TIGHT_SPOT_WIDTH_DEG = 20
 
 def gear_action(
     joint: Joint,
-    faults: Mapping[Fault, float],
+    faults: Mapping[FaultKind, float],
     tolerances: Tolerances,
     *,
     angle_rad: FloatArray,

@@ -5,14 +5,14 @@ from collections.abc import Mapping
 import numpy as np
 
 from jointdx.arrays import FloatArray
-from jointdx.simulation.faults import Fault
+from jointdx.simulation.faults import FaultKind
 from jointdx.simulation.tolerances import Tolerances
 
 PHASES = ("current_a", "current_b", "current_c")
 
 
 def motor_action(
-    faults: Mapping[Fault, float],
+    faults: Mapping[FaultKind, float],
     tolerances: Tolerances,
     *,
     electrical_rad: FloatArray,

@@ -41,7 +41,7 @@ def check_ramp(ramp_s: float) -> None:
         raise InputError(f"ramp_s is {ramp_s}. Give a time above zero.")
 
 
-class Motion(NamedTuple):
+class Trajectory(NamedTuple):
     """Each is (joints, time)."""
 
     angle_rad: FloatArray
@@ -62,13 +62,13 @@ class Path:
         """The index of the move that started last."""
         return np.searchsorted(self.starts_s, time_s, side="right") - 1
 
-    def at(self, time_s: FloatArray) -> Motion:
+    def at(self, time_s: FloatArray) -> Trajectory:
         move = self.move_at(time_s)
         elapsed_s, cruise_s = time_s - self.starts_s[move], self.cruises_s[move]
         progress = (_ramp(elapsed_s, self.ramp_s) - _ramp(elapsed_s - cruise_s, self.ramp_s)) / cruise_s
         travel = np.diff(self.waypoints_rad).take(move, axis=1)
         origin = self.waypoints_rad.take(move, axis=1)
-        return Motion(origin + travel * progress[0], travel * progress[1], travel * progress[2])
+        return Trajectory(origin + travel * progress[0], travel * progress[1], travel * progress[2])
 
 
 def draw_path(arm: Arm, task: Task, rng: np.random.Generator, *, span_s: Range) -> Path:

@@ -7,12 +7,12 @@ import numpy as np
 
 from jointdx.arrays import FloatArray
 from jointdx.simulation.drives import MOTOR_INERTIA, drive_response, housing_vibration, with_neighbours
-from jointdx.simulation.faults import Fault
+from jointdx.simulation.faults import FaultKind
 from jointdx.simulation.friction import dahl_state, detailed_friction, simple_friction
 from jointdx.simulation.gears import gear_action
 from jointdx.simulation.grid import Grid
 from jointdx.simulation.motors import PHASES, motor_action, phase_current
-from jointdx.simulation.paths import Motion, Path, draw_path
+from jointdx.simulation.paths import Path, Trajectory, draw_path
 from jointdx.simulation.programs import Program
 from jointdx.simulation.rigid_body import rigid_body
 from jointdx.simulation.rigs import Rig
@@ -29,7 +29,7 @@ _ACCELEROMETER_RADIUS_M = 0.05
 
 
 class JointState(NamedTuple):
-    faults: Mapping[Fault, float]
+    faults: Mapping[FaultKind, float]
     tolerances: Tolerances
     temperature: JointTemperature
 
@@ -94,7 +94,7 @@ def true_signals(
 
 
 def _sources(
-    rig: Rig, states: Sequence[JointState], path: Path, time_s: FloatArray, motion: Motion, link_load: FloatArray
+    rig: Rig, states: Sequence[JointState], path: Path, time_s: FloatArray, motion: Trajectory, link_load: FloatArray
 ) -> _Sources:
     arm = rig.arm
     # Single precision still places a tooth to a thousandth of its pitch, and its sines cost a tenth as much.

@@ -20,14 +20,14 @@ _TOOL_CHANGE = 0.5
 _RETEACHING = 0.15
 
 
-class Job(NamedTuple):
+class Deployment(NamedTuple):
     program_name: str
     program: Program
     """As this robot was last taught it."""
     tool_name: str
 
 
-def daily_jobs(rng: np.random.Generator) -> Iterator[Job]:
+def daily_jobs(rng: np.random.Generator) -> Iterator[Deployment]:
     """The job of each day from the first on, without end."""
     taught = dict(PROGRAMS)
     program = tool = ""
@@ -42,7 +42,7 @@ def daily_jobs(rng: np.random.Generator) -> Iterator[Job]:
                 # Each touch-up starts from the original, so the waypoints don't wander off over the year.
                 taught[program] = PROGRAMS[program].retaught(rng)
             changeover += int(rng.integers(*_JOB_DAYS, endpoint=True))
-        yield Job(program, taught[program], tool)
+        yield Deployment(program, taught[program], tool)
 
 
 def _another(names: Iterable[str], present: str, rng: np.random.Generator) -> str:

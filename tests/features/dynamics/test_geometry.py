@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from jointdx.features.dynamics.geometry import Sample, find_links
+from jointdx.features.dynamics.geometry import GeometryFrames, find_links
 from jointdx.features.dynamics.rigid_body import rigid_body_terms
 from tests.features.dynamics.arms import ARMS, path, torques, unexplained
 
@@ -14,7 +14,7 @@ def test_the_chain_found_in_noisy_currents_explains_the_torques_on_a_new_path(na
     disturbance = friction @ [0.3, 0.1, 0] + rng.normal(0, 0.05, torque.shape)
     current = np.array([[0.1], [0.03], [2]]) * (torque + torque.std(-1, keepdims=True) * disturbance)
 
-    links = find_links(Sample(*seen, current, np.ones(torque.shape, bool), friction), np.arange(3))
+    links = find_links(GeometryFrames(*seen, current, np.ones(torque.shape, bool), friction), np.arange(3))
 
     tables = zip(rigid_body_terms(links, *seen), torque, rigid_body_terms(links, *new), new_torque, strict=True)
     assert max(unexplained(*of_joint) for of_joint in tables) < 1e-6, links

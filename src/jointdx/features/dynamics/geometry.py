@@ -22,7 +22,7 @@ _RARITY = 30.0
 _INERTIA_SIZE, _LINK_M = 0.4, 0.3
 
 
-class Sample(NamedTuple):
+class GeometryFrames(NamedTuple):
     """Frames of healthy running, in radians and seconds."""
 
     angle: FloatArray
@@ -37,10 +37,10 @@ class Sample(NamedTuple):
     """(efforts, frames, terms): what else the efforts follow."""
 
 
-def find_links(sample: Sample, joints: IntArray) -> list[Link]:
+def find_links(sample: GeometryFrames, joints: IntArray) -> list[Link]:
     """``joints`` has each effort's joint."""
     frames = np.random.default_rng(0).permutation(sample.angle.shape[1])[:_FRAMES]
-    sample = Sample._make(part[:, frames] for part in sample)
+    sample = GeometryFrames._make(part[:, frames] for part in sample)
     beam: list[list[Link]] = [[]]
     for _ in sample.angle:
         chains = [[*chain, link] for chain in beam for link in _next_links(chain)]
@@ -65,7 +65,7 @@ def _next_links(chain: Sequence[Link]) -> Iterator[Link]:
         yield from (Link(chain[-1].axis, sign, parallelogram=True) for sign in (1, -1))
 
 
-def _deviance(chain: Sequence[Link], sample: Sample, joints: IntArray) -> tuple[float, float]:
+def _deviance(chain: Sequence[Link], sample: GeometryFrames, joints: IntArray) -> tuple[float, float]:
     """Minus twice the log-likelihood of the efforts that the chain reaches, as misfit and complexity."""
     count, complexity = len(chain), 0.0
     misfit = _RARITY * (sum(bool(link.slide) or link.parallelogram for link in chain) + (chain[0].axis != 2))

@@ -8,7 +8,7 @@ import numpy as np
 from jointdx.arrays import BoolArray, FloatArray
 from jointdx.channels import is_effort, joint_of
 from jointdx.features.dynamics.design import LEAST_FRICTION, Design, friction_terms
-from jointdx.features.dynamics.geometry import Sample, find_links
+from jointdx.features.dynamics.geometry import GeometryFrames, find_links
 from jointdx.features.motion import LEAST_FRAMES, Motion
 
 _PARKED_FRICTION = 0.15
@@ -36,7 +36,7 @@ def first_fit(motions: Sequence[Motion]) -> tuple[Design, FloatArray] | None:
     acceleration, plain = joined("acceleration"), np.concatenate([friction_terms(m) for m in motions], axis=1)[joints]
     liveliest = float(np.sqrt((acceleration**2).mean(-1)).max()) + 1e-9
     others = np.concatenate([plain, acceleration[joints, :, None] / liveliest / 3, np.ones((*used.shape, 1))], axis=-1)
-    sample = Sample(angle, joined("speed") * motions[0].usual_speed, acceleration, effort, used, others)
+    sample = GeometryFrames(angle, joined("speed") * motions[0].usual_speed, acceleration, effort, used, others)
     design = Design(
         channels,
         joints,

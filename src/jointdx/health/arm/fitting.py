@@ -20,7 +20,7 @@ from jointdx.health.arm.familiarity import Repertoire, motion_overlaps
 from jointdx.health.arm.levels import LevelsFit, fit_levels, level_weights
 from jointdx.health.arm.model import ArmModel, Work
 from jointdx.health.arm.ripple import SEARCHES, HealthySpectrum, fit_spectrum
-from jointdx.health.arm.sample import LEAST_WINDOWS, Sample, deal_folds, find_sensors, sample_windows
+from jointdx.health.arm.sample import LEAST_WINDOWS, HealthyWindows, deal_folds, find_sensors, sample_windows
 from jointdx.health.arm.sensors import Sensors, window_load
 from jointdx.health.arm.thresholds import NOISE_LIMITS, HeldOutScores, arm_limits, odd_recordings
 from jointdx.health.offsets import FleetOffsets, robot_variance
@@ -35,7 +35,7 @@ _FAINTEST_RIPPLE = 0.01
 
 class ArmFit(NamedTuple):
     model: ArmModel
-    sample: Sample
+    sample: HealthyWindows
     aside: dict[int, str]
     """The recordings that stand out from the others, each with the joint that does."""
 
@@ -44,7 +44,7 @@ def fit_arm(stretches: Sequence[Stretch], numbers: tuple[IntArray, ...], *, coun
     """From healthy stretches of ``count`` robots. None if no joint has both a motion and a signal, or in too little."""
     if not (stretches and (sensors := find_sensors(stretches, robot))):
         return None
-    sample = sample_windows(sensors, stretches, Sample([], *numbers))
+    sample = sample_windows(sensors, stretches, HealthyWindows([], *numbers))
     if len(sample.motions) < LEAST_WINDOWS:
         return None
     usual_c = np.mean([motion.temperature_c.mean(-1) for motion in sample.motions], axis=0)
@@ -57,7 +57,7 @@ def fit_arm(stretches: Sequence[Stretch], numbers: tuple[IntArray, ...], *, coun
 
 
 class _Fitting:
-    def __init__(self, sensors: Sensors, sample: Sample, count: int, robot: Robot) -> None:
+    def __init__(self, sensors: Sensors, sample: HealthyWindows, count: int, robot: Robot) -> None:
         self._sensors, self._sample, self._count, self._robot = sensors, sample, count, robot
         self._motions, self._groups = sample.motions, len(np.unique(sample.groups))
         self._overlaps = motion_overlaps(sample.motions)

@@ -11,7 +11,7 @@ from jointdx.arrays import BoolArray, FloatArray, IntArray
 from jointdx.channels import is_context, is_effort, is_error, joint_of
 from jointdx.data.folds import group_folds, held_out_units
 from jointdx.features.axes import find_axes
-from jointdx.features.motion import Framing, Motion
+from jointdx.features.motion import FrameSize, Motion
 from jointdx.health.arm.sensors import Sensors, resolution
 from jointdx.health.offsets import SETTLED_GROUPS
 from jointdx.recording import Stretch, usual_spread
@@ -26,7 +26,7 @@ _UNDATED_DAYS = 6
 _SAME_PROGRAM, _LEAST_PROGRAMS, _MOST_HELD_OUT = 0.3, 3, 0.6
 
 
-class Sample(NamedTuple):
+class HealthyWindows(NamedTuple):
     """The healthy windows that are learned from, with the number of each one's group, recording and robot."""
 
     motions: list[Motion]
@@ -42,8 +42,10 @@ class Sample(NamedTuple):
         groups = len(np.unique(self.groups))
         return min(groups, _UNDATED_DAYS if self.dates.min() < 0 else len(np.unique(self.dates)))
 
-    def rows(self, kept: BoolArray) -> "Sample":
-        return Sample([m for m, keep in zip(self.motions, kept, strict=True) if keep], *(p[kept] for p in self[1:]))
+    def rows(self, kept: BoolArray) -> "HealthyWindows":
+        return HealthyWindows(
+            [m for m, keep in zip(self.motions, kept, strict=True) if keep], *(p[kept] for p in self[1:])
+        )
 
 
 def find_sensors(stretches: Sequence[Stretch], robot: Robot) -> Sensors | None:
@@ -55,7 +57,7 @@ def find_sensors(stretches: Sequence[Stretch], robot: Robot) -> Sensors | None:
     if not any(axis.moves and axis.joint in map(joint_of, scales) for axis in axes):
         return None
     lengths = [stretch.samples for stretch in stretches]
-    framing = Framing.of(stretches[0].sample_rate, usual_samples=int(np.median(lengths)))
+    framing = FrameSize.of(stretches[0].sample_rate, usual_samples=int(np.median(lengths)))
     frames = np.clip(sum(lengths) // framing.samples // LEAST_WINDOWS, _LEAST_WINDOW_FRAMES, _WINDOW_FRAMES)
     examples = stretches[:: -(-len(stretches) // _MOST_WINDOWS)]
     # Below a thousandth of the error itself, a step is lost in any noise.
@@ -66,7 +68,7 @@ def find_sensors(stretches: Sequence[Stretch], robot: Robot) -> Sensors | None:
     return Sensors(axes, framing, int(frames) * framing.samples, scales, np.full(len(axes), np.nan), resolutions)
 
 
-def sample_windows(sensors: Sensors, stretches: Sequence[Stretch], of: Sample) -> Sample:
+def sample_windows(sensors: Sensors, stretches: Sequence[Stretch], of: HealthyWindows) -> HealthyWindows:
     """Every robot and every group gives a window before any gives another."""
     found = [(row, window) for row, stretch in enumerate(stretches) for window in sensors.windows(stretch)]
     order = np.random.default_rng(0).permutation(len(found)).tolist()
@@ -84,10 +86,10 @@ def sample_windows(sensors: Sensors, stretches: Sequence[Stretch], of: Sample) -
                 chosen[number], frames = motion, frames + len(motion)
                 of_robot[of.robots[row]] += 1
     rows = [found[number][0] for number in sorted(chosen)]
-    return Sample([chosen[number] for number in sorted(chosen)], *(part[rows] for part in of[1:]))
+    return HealthyWindows([chosen[number] for number in sorted(chosen)], *(part[rows] for part in of[1:]))
 
 
-def deal_folds(sample: Sample, overlaps: FloatArray) -> IntArray:
+def deal_folds(sample: HealthyWindows, overlaps: FloatArray) -> IntArray:
     """Whole programs are held out where there are several, since the limits must hold on new ones."""
     from scipy.sparse.csgraph import connected_components
 

@@ -10,7 +10,7 @@ from jointdx.arrays import FloatArray
 from jointdx.channels import is_error, is_phase, joint_of
 from jointdx.features.axes import Axis
 from jointdx.features.levels import frame_levels, moment_terms
-from jointdx.features.motion import LEAST_FRAMES, Framing, Motion
+from jointdx.features.motion import LEAST_FRAMES, FrameSize, Motion
 from jointdx.health.arm.levels import Frames
 from jointdx.recording import Stretch
 from jointdx.signal.windows import window_starts
@@ -24,7 +24,7 @@ class Sensors:
     """The signals of the joints whose motion is logged, and how they are cut up."""
 
     axes: list[Axis]
-    framing: Framing
+    framing: FrameSize
     window: int
     """In samples."""
     scales: dict[str, float]

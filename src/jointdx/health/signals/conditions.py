@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from jointdx.arrays import BoolArray, FloatArray, IntArray
-from jointdx.health.signals.layout import Layout
+from jointdx.health.signals.layout import IndicatorLayout
 
 _LEAST_SPREAD = 0.03
 # A gap this wide lies between two settings, such as two payloads, and isn't known just because both are.
@@ -23,7 +23,7 @@ class Conditions:
     views: list[int]
     """Each condition's place among the layout's."""
     projection: FloatArray
-    """(the gauge's columns, conditions)"""
+    """(the extractor's columns, conditions)"""
     centre: FloatArray
     spread: FloatArray
     ranges: list[list[list[float]]]
@@ -67,7 +67,7 @@ def _widths(low: FloatArray, high: FloatArray) -> FloatArray:
     return np.maximum(high - low, _LEAST_WIDTH)
 
 
-def fit_conditions(columns: FloatArray, layout: Layout, groups: IntArray) -> Conditions:
+def fit_conditions(columns: FloatArray, layout: IndicatorLayout, groups: IntArray) -> Conditions:
     views, directions, start = [], [], 0
     for number, view in enumerate(layout.conditions):
         own = slice(start, start := start + view.values.shape[1])

@@ -9,7 +9,7 @@ from jointdx.arrays import FloatArray
 from jointdx.diagnosis import Evidence, Spectrum
 from jointdx.health.findings import rounded
 from jointdx.health.signals.expectation import deviations
-from jointdx.health.signals.gauge import DEGREES_C_PER_UNIT
+from jointdx.health.signals.extractor import DEGREES_C_PER_UNIT
 from jointdx.health.signals.model import SignalModel
 from jointdx.health.signals.views import View
 
@@ -22,11 +22,11 @@ def joint_evidence(
     model: SignalModel, joint: str, changes: FloatArray, spreads: FloatArray
 ) -> tuple[list[Evidence], Spectrum | None]:
     """The views that add most to the distance, each by its farthest indicator, and a spectrum for the first."""
-    layout = model.gauge.layouts[joint]
+    layout = model.extractor.layouts[joint]
     sizes = np.abs(deviations(changes, spreads, layout))
     found: list[tuple[int, Evidence]] = []
     raised = np.where(changes > _HEALTHY_SPREADS * spreads, changes, 0)
-    ranked = np.argsort(-model.joints[joint].ruler.view_scores(sizes, layout), kind="stable").tolist()
+    ranked = np.argsort(-model.joints[joint].scaler.view_scores(sizes, layout), kind="stable").tolist()
     for number in dict.fromkeys(layout.speaker(number, raised, model.joints[joint].mean) for number in ranked):
         column = int(layout.starts[number] + (band := int(sizes[layout.columns(number)].argmax())))
         if len(found) < _SHOWN and abs(changes[column]) > _HEALTHY_SPREADS * spreads[column]:
@@ -44,7 +44,7 @@ def joint_evidence(
 
 
 def _evidence(model: SignalModel, joint: str, view: View, band: int, change: float, spread: float) -> Evidence:
-    layout = model.gauge.layouts[joint]
+    layout = model.extractor.layouts[joint]
     measure = layout.MEASURES[view.kind]
     low, high = (None, None) if view.edges is None else (rounded(edge) for edge in view.edges[band : band + 2])
     part = view.source if measure.unit else None
@@ -59,7 +59,7 @@ def _evidence(model: SignalModel, joint: str, view: View, band: int, change: flo
         values = layout.ratio(view, values)
         claim = "is {0:.3g} times what is expected (healthy: {1:.2g} to {2:.2g})"
     else:
-        scale = model.gauge.scale[model.gauge.channels.index(view.channel)]
+        scale = model.extractor.scale[model.extractor.channels.index(view.channel)]
         values *= scale if view.kind in (*layout.PROPORTIONAL, "place") else 1
         claim = "is off by {0:+.3g} (healthy: within {2:.2g})"
     value, healthy_low, healthy_high = map(rounded, values)
@@ -70,7 +70,7 @@ def _evidence(model: SignalModel, joint: str, view: View, band: int, change: flo
 
 
 def _spectrum(model: SignalModel, joint: str, number: int, changes: FloatArray, spreads: FloatArray) -> Spectrum:
-    layout = model.gauge.layouts[joint]
+    layout = model.extractor.layouts[joint]
     view, columns = layout.views[number], layout.columns(number)
     unit = str(layout.MEASURES[view.kind].unit)
     change_db, healthy_db = (
@@ -90,7 +90,7 @@ def condition_sentences(model: SignalModel, values: Mapping[str, FloatArray]) ->
         conditions = model.joints[joint].conditions
         for number, ranges, value in zip(conditions.views, conditions.ranges, own.tolist(), strict=True):
             if not math.isnan(value):
-                view, low, high = model.gauge.layouts[joint].conditions[number], ranges[0][0], ranges[-1][1]
+                view, low, high = model.extractor.layouts[joint].conditions[number], ranges[0][0], ranges[-1][1]
                 found = max(low - value, value - high), _condition_sentence(joint, view, value, low, high)
                 farthest[view.kind] = max(found, farthest.get(view.kind, found))
     return [sentence for _, sentence in farthest.values()]

@@ -66,7 +66,7 @@ class SignalExamination:
         self._spans: list[Span] = []
 
     def add(self, reading: SignalReading) -> None:
-        count, gauge = len(reading.starts_s), self._model.gauge
+        count, extractor = len(reading.starts_s), self._model.extractor
         worst, lasting = np.zeros(count), np.zeros(count)
         distances = {}
         for joint, residuals in reading.residuals.items():
@@ -89,7 +89,7 @@ class SignalExamination:
                 novelty = np.where(excused & (distances[joint] <= 1), np.minimum(novelty, distances[joint]), novelty)
             for distance in novelty.tolist():
                 peak.add(_Window(distance))
-        window_s = reading.share * gauge.window / gauge.sample_rate
+        window_s = reading.share * extractor.window / extractor.sample_rate
         for start_s, distance, held in zip(reading.starts_s.tolist(), worst, lasting, strict=True):
             self._recent.append((start_s, start_s + window_s, bool(distance > 1)))
             self._windows += 1
@@ -111,7 +111,7 @@ class SignalExamination:
         factor = examples.limit / examples.healthy_limit if examples else 1
         if_healthy = {j: max(factor * novelties.get(j, 0), joints.get(j, 0)) for j in joints | novelties}
         warnings, doubt = [_NEW_CONDITIONS] * bool(sentences), self._doubt(joints, sentences)
-        warnings += filter(None, [self._model.gauge.OUTDATED])
+        warnings += filter(None, [self._model.extractor.OUTDATED])
         return Findings(joints, if_healthy, novelties, sentences, spans, warnings, [doubt] if doubt else [], {}, {})
 
     def evidence(self, joint: str) -> tuple[list[Evidence], Spectrum | None]:
@@ -125,7 +125,7 @@ class SignalExamination:
 
     def _judged(self, joint: str, reading: SignalReading) -> tuple[FloatArray, FloatArray, FloatArray]:
         """Each window's distance, changes and spreads. A joint that a repair left as it was keeps its old baseline."""
-        expected, layout = self._model.joints[joint], self._model.gauge.layouts[joint]
+        expected, layout = self._model.joints[joint], self._model.extractor.layouts[joint]
 
         def beside(offset: Offset) -> tuple[FloatArray, FloatArray, FloatArray]:
             changes, spreads = expected.standardise(reading.residuals[joint], layout, offset, reading.share)

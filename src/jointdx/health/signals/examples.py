@@ -8,9 +8,9 @@ import numpy as np
 
 from jointdx.arrays import BoolArray, FloatArray, IntArray
 from jointdx.health.limits import WINDOW_SHARE, Limit
-from jointdx.health.signals.distance import Ruler
-from jointdx.health.signals.gauge import Measured
-from jointdx.health.signals.layout import Layout
+from jointdx.health.signals.distance import ScoreScaler
+from jointdx.health.signals.extractor import Measured
+from jointdx.health.signals.layout import IndicatorLayout
 
 _NEIGHBOURS, _QUANTILES = 8, 100
 _LIKE_CONDITIONS = 0.1
@@ -19,19 +19,19 @@ _LARGEST = float(np.finfo(np.float16).max)
 
 
 @dataclass(frozen=True, eq=False)
-class JointExamples:
+class JointNoveltyModel:
     centre: FloatArray
     spread: FloatArray
     table: FloatArray
     """(examples, indicators), standardised, in half precision."""
     conditions: FloatArray
-    """(examples, the gauge's columns)"""
-    ruler: Ruler
+    """(examples, the extractor's columns)"""
+    scaler: ScoreScaler
 
-    def distances(self, indicators: FloatArray, layout: Layout) -> FloatArray:
-        return self.ruler.distances(_beside_nearest((indicators - self.centre) / self.spread, self._table), layout)
+    def distances(self, indicators: FloatArray, layout: IndicatorLayout) -> FloatArray:
+        return self.scaler.distances(_beside_nearest((indicators - self.centre) / self.spread, self._table), layout)
 
-    def with_rows(self, measured: Measured) -> "JointExamples":
+    def with_rows(self, measured: Measured) -> "JointNoveltyModel":
         rows = ((measured.indicators - self.centre) / self.spread).clip(-_LARGEST, _LARGEST).astype(np.float16)
         return replace(self, table=np.r_[self.table, rows], conditions=np.r_[self.conditions, measured.conditions])
 
@@ -41,15 +41,15 @@ class JointExamples:
 
 
 @dataclass(frozen=True, eq=False)
-class Examples:
+class NoveltyModel:
     """Each joint is compared alone, so that two known faults are known together too."""
 
-    joints: dict[str, JointExamples]
+    joints: dict[str, JointNoveltyModel]
     limit: float
     healthy_limit: float
     """Where the method says healthy: from the healthy windows alone, which are those of the first label."""
 
-    def novelty(self, measured: Mapping[str, Measured], layouts: Mapping[str, Layout]) -> FloatArray:
+    def novelty(self, measured: Mapping[str, Measured], layouts: Mapping[str, IndicatorLayout]) -> FloatArray:
         """(windows, joints). Above 1 is unlike any example."""
         distances = [own.distances(measured[joint].indicators, layouts[joint]) for joint, own in self.joints.items()]
         return np.stack(distances, axis=-1) / self.limit
@@ -62,12 +62,12 @@ class Examples:
 
 def fit_examples(
     measured: Mapping[str, Measured],
-    layouts: Mapping[str, Layout],
+    layouts: Mapping[str, IndicatorLayout],
     *,
     labels: IntArray,
     units: IntArray,
     groups: IntArray,
-) -> Examples:
+) -> NoveltyModel:
     """The limit comes from how far each window lies from those of other ``units``."""
     same = units[:, None] == units
     joints, distances = {}, []
@@ -80,11 +80,11 @@ def fit_examples(
         spread = np.hypot(spread * _beside_nearest(centred / spread, centred / spread, same).std(0), _LEAST_SPREAD)
         table = (centred / spread).clip(-_LARGEST, _LARGEST)
         deviations = _beside_nearest(table, table, same)
-        ruler = Ruler.of(deviations, layout, units)
-        joints[joint] = JointExamples(
-            centre, spread.astype(np.float32), table.astype(np.float16), measured[joint].conditions, ruler
+        scaler = ScoreScaler.of(deviations, layout, units)
+        joints[joint] = JointNoveltyModel(
+            centre, spread.astype(np.float32), table.astype(np.float16), measured[joint].conditions, scaler
         )
-        distances.append(ruler.distances(deviations, layout))
+        distances.append(scaler.distances(deviations, layout))
     count = len(np.unique(units))
     # A new group strays from the mean of a label's few groups by this factor more than they do themselves.
     unseen = (1 + len(np.unique(labels)) / len(np.unique(groups))) ** 0.5
@@ -92,7 +92,7 @@ def fit_examples(
     # Each label counts the same, or the many healthy windows would set the limit for a rare fault.
     by_label = np.array([np.quantile(worst[labels == label], quantiles) for label in np.unique(labels)])
     limits = (Limit.of(own.ravel(), groups=count).given(count, WINDOW_SHARE) for own in (by_label, by_label[0]))
-    return Examples(joints, *(unseen * limit for limit in limits))
+    return NoveltyModel(joints, *(unseen * limit for limit in limits))
 
 
 def _beside_nearest(rows: FloatArray, table: FloatArray, barred: BoolArray | None = None) -> FloatArray:

@@ -10,9 +10,9 @@ from jointdx.arrays import BoolArray, FloatArray, IntArray
 from jointdx.health.limits import FALL_WEIGHT
 from jointdx.health.offsets import Offset
 from jointdx.health.signals.conditions import Conditions, fit_conditions
-from jointdx.health.signals.distance import Ruler
-from jointdx.health.signals.gauge import Measured
-from jointdx.health.signals.layout import Layout
+from jointdx.health.signals.distance import ScoreScaler
+from jointdx.health.signals.extractor import Measured
+from jointdx.health.signals.layout import IndicatorLayout
 
 _LEAST_SIZE_SPREAD, _LEAST_LEVEL_SPREAD = 0.015, 0.005
 _RIDGES = (0.3, 0.03, 0.003)
@@ -51,7 +51,7 @@ class Residuals(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Expectation:
+class NormalBehaviourModel:
     conditions: Conditions
     mean: FloatArray
     weights: FloatArray
@@ -60,10 +60,10 @@ class Expectation:
     """(robots, indicators)"""
     robot_variance: FloatArray
     """Of the offset of a robot, or of a spare part, that training never saw."""
-    ruler: Ruler
+    scaler: ScoreScaler
 
     def standardise(
-        self, residuals: Residuals, layout: Layout, offset: Offset, shares: FloatArray | float = 1.0
+        self, residuals: Residuals, layout: IndicatorLayout, offset: Offset, shares: FloatArray | float = 1.0
     ) -> tuple[FloatArray, FloatArray]:
         """The changes and their healthy spreads, each (windows, indicators). ``shares`` are of a whole window."""
         changes, variance = (
@@ -81,12 +81,12 @@ class Expectation:
             variance += (_NEW_SPREAD * newness * layout.new_spreads) ** 2
         return layout.evened(changes), np.broadcast_to(np.sqrt(variance), changes.shape)
 
-    def distances(self, changes: FloatArray, spreads: FloatArray, layout: Layout) -> FloatArray:
+    def distances(self, changes: FloatArray, spreads: FloatArray, layout: IndicatorLayout) -> FloatArray:
         """One for each row of what ``standardise`` gives, before it is divided by the limit."""
-        return self.ruler.distances(deviations(changes, spreads, layout), layout)
+        return self.scaler.distances(deviations(changes, spreads, layout), layout)
 
 
-def residuals_of(joints: Mapping[str, Expectation], measured: Mapping[str, Measured]) -> dict[str, Residuals]:
+def residuals_of(joints: Mapping[str, NormalBehaviourModel], measured: Mapping[str, Measured]) -> dict[str, Residuals]:
     """A payload that shows in some joints' loads bears on them all, so what is new for two is new for each.
 
     What one alone shows may be a parked joint or a broken sensor, and must not blind the others. But a heavier
@@ -120,7 +120,7 @@ def residuals_of(joints: Mapping[str, Expectation], measured: Mapping[str, Measu
     }
 
 
-def odd_robots(expected: Expectation, layout: Layout) -> FloatArray:
+def odd_robots(expected: NormalBehaviourModel, layout: IndicatorLayout) -> FloatArray:
     """Each robot's distance, as if the others alone had been in training."""
     offsets, count = expected.robot_offsets, len(expected.robot_offsets)
     changes = offsets * count / (count - 1)
@@ -129,13 +129,13 @@ def odd_robots(expected: Expectation, layout: Layout) -> FloatArray:
     return expected.distances(layout.evened(changes), spreads, layout)
 
 
-def deviations(changes: FloatArray, spreads: FloatArray | float, layout: Layout) -> FloatArray:
+def deviations(changes: FloatArray, spreads: FloatArray | float, layout: IndicatorLayout) -> FloatArray:
     return np.where(layout.is_size & (changes < 0), FALL_WEIGHT, 1) * changes / spreads
 
 
 def fit_expectation(
-    measured: Measured, layout: Layout, *, groups: IntArray, robots: IntArray, count: int
-) -> Expectation:
+    measured: Measured, layout: IndicatorLayout, *, groups: IntArray, robots: IntArray, count: int
+) -> NormalBehaviourModel:
     """``robots`` numbers each window's robot, of ``count``."""
     conditions = fit_conditions(measured.conditions, layout, groups)
     terms = conditions.terms(conditions.of(measured.conditions))
@@ -154,9 +154,9 @@ def fit_expectation(
         layout.is_size, _UNSEEN_ROBOT_SIZE, _UNSEEN_ROBOT_LEVEL * np.maximum(_natural_size(mean, layout), 0.2)
     )
     robot_variance = ((offsets**2).sum(0) + unseen**2) / count
-    ruler = Ruler.of(deviations(changes, np.sqrt(variance), layout), layout, groups)
-    return Expectation(
-        conditions, mean, weights.astype(np.float32), variance, offsets.astype(np.float32), robot_variance, ruler
+    scaler = ScoreScaler.of(deviations(changes, np.sqrt(variance), layout), layout, groups)
+    return NormalBehaviourModel(
+        conditions, mean, weights.astype(np.float32), variance, offsets.astype(np.float32), robot_variance, scaler
     )
 
 
@@ -179,12 +179,12 @@ def _regress(terms: FloatArray, targets: FloatArray) -> tuple[FloatArray, FloatA
     return mean - centre @ weights, weights, residuals
 
 
-def _pooled(variance: FloatArray, layout: Layout, *, windows: int) -> FloatArray:
+def _pooled(variance: FloatArray, layout: IndicatorLayout, *, windows: int) -> FloatArray:
     """Among many indicators and few windows, some look steady by luck. Those are drawn toward their view's."""
     typical = np.exp(np.add.reduceat(np.log(variance + 1e-8), layout.starts) / layout.sizes).repeat(layout.sizes)
     return (windows * variance + _POOLED_WINDOWS * np.maximum(typical, variance)) / (windows + _POOLED_WINDOWS)
 
 
-def _natural_size(mean: FloatArray, layout: Layout) -> FloatArray:
+def _natural_size(mean: FloatArray, layout: IndicatorLayout) -> FloatArray:
     """What a change in proportion is a share of: a size is a logarithm already."""
     return np.where(layout.of_kinds(*layout.PROPORTIONAL), np.abs(mean), ~layout.of_kinds("balance"))

@@ -8,7 +8,7 @@ import numpy as np
 from jointdx.arrays import IntArray
 from jointdx.health.limits import WINDOW_SHARE, Limit
 from jointdx.health.signals.examples import fit_examples
-from jointdx.health.signals.gauging import choose_gauge
+from jointdx.health.signals.framing import choose_extractor
 from jointdx.health.signals.model import SignalModel
 from jointdx.health.signals.screening import fit_joints, without_odd_ones
 from jointdx.health.signals.short_windows import least_useful_samples, with_slack
@@ -39,31 +39,33 @@ def fit_signals(
     count: int,
 ) -> SignalFit:
     """The arrays go with the stretches. ``count`` robots have healthy recordings, whose label is then 0."""
-    gauge, min_samples = choose_gauge(stretches, labels, groups)
+    extractor, min_samples = choose_extractor(stretches, labels, groups)
     numbers = labels, groups, recordings, robots
-    windows, is_example = sample_windows(gauge, stretches, numbers, min_samples, has_healthy=bool(count))
+    windows, is_example = sample_windows(extractor, stretches, numbers, min_samples, has_healthy=bool(count))
 
     aside: dict[int, str] = {}
     joints, limit, usual, spread = {}, 1.0, 0.0, None
     normal = windows.rows((windows.labels == 0) & bool(count))
     if len(normal.labels) >= LEAST_HEALTHY_WINDOWS:
-        normal, distances, aside = without_odd_ones(normal, gauge.layouts, count)
-        joints, normal_groups = fit_joints(normal, gauge.layouts, count), len(np.unique(normal.groups))
+        normal, distances, aside = without_odd_ones(normal, extractor.layouts, count)
+        joints, normal_groups = fit_joints(normal, extractor.layouts, count), len(np.unique(normal.groups))
         spread = Limit.of(distances.max(1), groups=normal_groups)
         limit = spread.given(normal_groups, WINDOW_SHARE)
         usual = float(np.median(distances) / limit)
 
     examples, kept = None, windows.rows(is_example & ~np.isin(windows.recordings, list(aside)))
     if labels.max() > 0:
-        examples = fit_examples(kept.measured, gauge.layouts, labels=kept.labels, units=kept.units, groups=kept.groups)
+        examples = fit_examples(
+            kept.measured, extractor.layouts, labels=kept.labels, units=kept.units, groups=kept.groups
+        )
     rows = np.flatnonzero(~np.isin(recordings, list(aside)))
     model = with_slack(
-        SignalModel(gauge, joints, limit, usual, examples),
+        SignalModel(extractor, joints, limit, usual, examples),
         [stretches[row] for row in rows.tolist()],
         labels=labels[rows],
         groups=groups[rows],
         robots=robots[rows],
     )
-    if gauge.template is None:
+    if extractor.template is None:
         min_samples = max(min_samples, least_useful_samples(model))
     return SignalFit(model, min_samples, normal, spread, aside)

@@ -23,7 +23,7 @@ class Measure(NamedTuple):
     only part of the load, and speed moves lines from band to band and onto resonances, so sizes can grow fast."""
 
 
-class Layout:
+class IndicatorLayout:
     MEASURES: ClassVar[Mapping[str, Measure]] = {
         # A load moves the levels along the cycle far more than their mean, which is mostly friction.
         "level": Measure("The mean of {channel}", new_spread=0.5, spreads_per_excess=(0.4, 0, 0.15)),

@@ -9,15 +9,15 @@ import numpy as np
 
 from jointdx.arrays import BoolArray, FloatArray
 from jointdx.channels import joint_of
-from jointdx.health.signals.examples import Examples
-from jointdx.health.signals.expectation import Expectation, Residuals, residuals_of
-from jointdx.health.signals.gauge import Gauge
+from jointdx.health.signals.examples import NoveltyModel
+from jointdx.health.signals.expectation import NormalBehaviourModel, Residuals, residuals_of
+from jointdx.health.signals.extractor import FeatureExtractor
 from jointdx.methods.tiles import tile
 from jointdx.recording import Stretch
 
 
 @dataclass(frozen=True)
-class Slack:
+class ShortWindowFactor:
     """What the limits are multiplied by, for a recording of this share of a window."""
 
     share: float = 1.0
@@ -43,34 +43,34 @@ class SignalReading(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class SignalModel:
-    gauge: Gauge
-    joints: dict[str, Expectation]
+    extractor: FeatureExtractor
+    joints: dict[str, NormalBehaviourModel]
     """Empty if training had too little that was healthy."""
     limit: float
     """The distance that stands for 1."""
     usual: float
     """The median of a healthy joint's distance, as a share of the limit."""
-    examples: Examples | None
-    slacks: Sequence[Slack] = (Slack(),)
+    examples: NoveltyModel | None
+    slacks: Sequence[ShortWindowFactor] = (ShortWindowFactor(),)
     """The shortest first."""
 
     def read(self, stretches: Sequence[Stretch], *, ignored: Sequence[str] = ()) -> list[SignalReading]:
         """The indicators of the ``ignored`` channels are taken to be as usual."""
-        gauge, stretches = self.gauge, [stretch.of(self.gauge.channels) for stretch in stretches]
-        tiles = tile(stretches, window=gauge.window)
-        measured = gauge.measure(tiles.views(stretches, gauge.window))
+        extractor, stretches = self.extractor, [stretch.of(self.extractor.channels) for stretch in stretches]
+        tiles = tile(stretches, window=extractor.window)
+        measured = extractor.measure(tiles.views(stretches, extractor.window))
         for joint in set(map(joint_of, ignored)) & self.joints.keys():
-            layout = gauge.layouts[joint]
+            layout = extractor.layouts[joint]
             columns = np.repeat([view.channel in ignored for view in layout.views], layout.sizes)
             measured[joint].indicators[:, columns] = self.joints[joint].mean[columns]
         residuals = residuals_of(self.joints, measured)
-        novelty = self.examples.novelty(measured, gauge.layouts) if self.examples else None
+        novelty = self.examples.novelty(measured, extractor.layouts) if self.examples else None
         uncovered = np.zeros(len(tiles.owners), bool)
         new = np.flatnonzero(np.any([own.newness for own in residuals.values()], axis=0))
         if self.examples and len(new):
             uncovered[new] = ~self.examples.cover({joint: own.rows(new) for joint, own in measured.items()})
         edges = np.searchsorted(tiles.owners, np.arange(len(stretches) + 1))
-        shares = [min(stretch.samples / gauge.window, 1) for stretch in stretches]
+        shares = [min(stretch.samples / extractor.window, 1) for stretch in stretches]
         known, *factors = zip(*map(astuple, self.slacks), strict=True)
         slacks = zip(*(np.interp(shares, known, own).tolist() for own in factors), strict=True)
         return [
@@ -91,7 +91,9 @@ class SignalModel:
         """For a fault that is added after training."""
         if self.examples is None:
             return self
-        stretches = [stretch.of(self.gauge.channels) for stretch in stretches]
-        measured = self.gauge.measure(tile(stretches, window=self.gauge.window).views(stretches, self.gauge.window))
+        stretches = [stretch.of(self.extractor.channels) for stretch in stretches]
+        measured = self.extractor.measure(
+            tile(stretches, window=self.extractor.window).views(stretches, self.extractor.window)
+        )
         joints = {joint: own.with_rows(measured[joint]) for joint, own in self.examples.joints.items()}
         return replace(self, examples=replace(self.examples, joints=joints))

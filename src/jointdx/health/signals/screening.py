@@ -9,8 +9,8 @@ from jointdx.data.folds import group_folds
 from jointdx.health.limits import FALSE_ALARM_SHARE, Limit
 from jointdx.health.offsets import Offset
 from jointdx.health.signals.distance import RUN
-from jointdx.health.signals.expectation import Expectation, fit_expectation, residuals_of
-from jointdx.health.signals.layout import Layout
+from jointdx.health.signals.expectation import NormalBehaviourModel, fit_expectation, residuals_of
+from jointdx.health.signals.layout import IndicatorLayout
 from jointdx.health.signals.windows import FOLDS, Windows
 
 _ASIDE_SHARE = 0.2
@@ -18,7 +18,9 @@ _WRONGLY_ASIDE = 0.03
 """How many recordings of a wholly healthy data set would stand out, if the tail of their distances were normal."""
 
 
-def fit_joints(windows: Windows, layouts: Mapping[str, Layout], robots: int) -> dict[str, Expectation]:
+def fit_joints(
+    windows: Windows, layouts: Mapping[str, IndicatorLayout], robots: int
+) -> dict[str, NormalBehaviourModel]:
     return {
         joint: fit_expectation(
             windows.measured[joint], layout, groups=windows.groups, robots=windows.robots, count=robots
@@ -27,7 +29,7 @@ def fit_joints(windows: Windows, layouts: Mapping[str, Layout], robots: int) -> 
     }
 
 
-def _held_out_distances(windows: Windows, layouts: Mapping[str, Layout], robots: int) -> FloatArray:
+def _held_out_distances(windows: Windows, layouts: Mapping[str, IndicatorLayout], robots: int) -> FloatArray:
     """(windows, joints). A robot whose every window is held out is judged as a robot never seen."""
     folds = group_folds(windows.robots.tolist(), windows.units.tolist(), count=FOLDS, seed=0)
     distances = np.empty((len(folds), len(layouts)))
@@ -44,7 +46,7 @@ def _held_out_distances(windows: Windows, layouts: Mapping[str, Layout], robots:
 
 
 def without_odd_ones(
-    windows: Windows, layouts: Mapping[str, Layout], robots: int
+    windows: Windows, layouts: Mapping[str, IndicatorLayout], robots: int
 ) -> tuple[Windows, FloatArray, dict[int, str]]:
     """The windows to keep, their held-out distances, and the recordings set aside with the joint that was odd.
 

@@ -8,7 +8,7 @@ import numpy as np
 from jointdx.arrays import FloatArray, IntArray
 from jointdx.health.limits import Limit
 from jointdx.health.offsets import Offset
-from jointdx.health.signals.model import SignalModel, SignalReading, Slack
+from jointdx.health.signals.model import ShortWindowFactor, SignalModel, SignalReading
 from jointdx.methods.tiles import spread_evenly, tile
 from jointdx.recording import Stretch
 
@@ -22,9 +22,9 @@ def with_slack(
     model: SignalModel, stretches: Sequence[Stretch], *, labels: IntArray, groups: IntArray, robots: IntArray
 ) -> SignalModel:
     """Parts of the training windows show how much farther short ones lie. The other arguments go with the stretches."""
-    window = model.gauge.window
+    window = model.extractor.window
     tiles = tile(stretches, window=window, min_samples=window)
-    if model.gauge.template is not None or not len(tiles.owners):
+    if model.extractor.template is not None or not len(tiles.owners):
         return model
     tiles = tiles.select(spread_evenly(labels[tiles.owners], at_most=_CROPS * min(labels.max() + 1, 2)))
     owners, views, slacks = tiles.owners, tiles.views(stretches, window), list(model.slacks)
@@ -44,7 +44,7 @@ def with_slack(
                 novelty,
                 _limit(np.array([np.max(r.novelty) for r in readings if r.novelty is not None]), groups[owners]),
             )
-        slacks.insert(0, Slack(share, joints, novelty))
+        slacks.insert(0, ShortWindowFactor(share, joints, novelty))
     return replace(model, slacks=slacks)
 
 
@@ -53,13 +53,13 @@ def least_useful_samples(model: SignalModel) -> int:
 
     Half a window always does, since recordings of one kind differ by that much.
     """
-    return round(model.gauge.window * min(0.5, *(s.share for s in model.slacks if s.joints <= _MOST_USEFUL_SLACK)))
+    return round(model.extractor.window * min(0.5, *(s.share for s in model.slacks if s.joints <= _MOST_USEFUL_SLACK)))
 
 
 def _farthest(model: SignalModel, reading: SignalReading, robot: int) -> float:
     distances = []
     for joint, expected in model.joints.items():
-        layout, offset = model.gauge.layouts[joint], Offset(expected.robot_offsets[robot])
+        layout, offset = model.extractor.layouts[joint], Offset(expected.robot_offsets[robot])
         changes, spreads = expected.standardise(reading.residuals[joint], layout, offset, reading.share)
         distances.append(expected.distances(changes, spreads, layout))
     return float(np.max(distances) / model.limit)

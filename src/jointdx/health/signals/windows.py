@@ -7,7 +7,7 @@ import numpy as np
 
 from jointdx.arrays import BoolArray, IntArray
 from jointdx.data.folds import held_out_units
-from jointdx.health.signals.gauge import Gauge, Measured
+from jointdx.health.signals.extractor import FeatureExtractor, Measured
 from jointdx.methods.tiles import spread_evenly, tile
 from jointdx.recording import Stretch
 
@@ -35,12 +35,17 @@ class Windows(NamedTuple):
 
 
 def sample_windows(
-    gauge: Gauge, stretches: Sequence[Stretch], numbers: tuple[IntArray, ...], min_samples: int, *, has_healthy: bool
+    extractor: FeatureExtractor,
+    stretches: Sequence[Stretch],
+    numbers: tuple[IntArray, ...],
+    min_samples: int,
+    *,
+    has_healthy: bool,
 ) -> tuple[Windows, BoolArray]:
     """A bounded sample of windows, and which of them serve as examples."""
-    tiles = tile(stretches, window=gauge.window, min_samples=min_samples)
+    tiles = tile(stretches, window=extractor.window, min_samples=min_samples)
     labels = numbers[0][tiles.owners]
-    indicators = sum(layout.size for layout in gauge.layouts.values())
+    indicators = sum(layout.size for layout in extractor.layouts.values())
     room = max(min(_MAX_EXAMPLES, _MAX_EXAMPLE_VALUES // indicators), _LEAST_EXAMPLES_PER_LABEL * (labels.max() + 1))
     examples, healthy = spread_evenly(labels, at_most=room), np.flatnonzero(labels == 0)
     rows = (
@@ -49,5 +54,5 @@ def sample_windows(
         else examples
     )
     tiles = tiles.select(rows)
-    measured = gauge.measure(tiles.views(stretches, gauge.window))
+    measured = extractor.measure(tiles.views(stretches, extractor.window))
     return Windows(measured, *(part[tiles.owners] for part in numbers)), np.isin(rows, examples)

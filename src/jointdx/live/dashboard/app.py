@@ -12,12 +12,12 @@ from prometheus_client import CONTENT_TYPE_LATEST
 from jointdx.channels import joint_of
 from jointdx.errors import InputError
 from jointdx.labels import HEALTHY, normalise_label
-from jointdx.live.alerts import Alert
+from jointdx.live.alerts.alert import Alert
 from jointdx.live.dashboard import pictures
 from jointdx.live.dashboard.guard import HEADERS, refusal
 from jointdx.live.metrics import exposition
 from jointdx.live.service import Service
-from jointdx.live.standing import STATES, Standing
+from jointdx.live.standing import STATES, RobotStatus
 from jointdx.model.following import timestamp
 from jointdx.report import wording
 
@@ -50,7 +50,7 @@ def build_app(service: Service, *, token: str | None) -> FastAPI:
     def page(template: str, **content: Any) -> Response:
         return HTMLResponse(templates.get_template(template).render(content).encode(errors="replace"))
 
-    def standing_of(name: str) -> Standing:
+    def standing_of(name: str) -> RobotStatus:
         for standing in service.standings():
             if standing.watcher.robot.name == name:
                 return standing
@@ -78,7 +78,7 @@ def build_app(service: Service, *, token: str | None) -> FastAPI:
     @app.get("/")
     def fleet() -> Response:
         notes = [alert.message for alert in history.open_alerts() if alert.robot is None]
-        notes += [f"Alerts wait to be sent. {courier.trouble}" for courier in service.couriers if courier.trouble]
+        notes += [f"Alerts wait to be sent. {notifier.trouble}" for notifier in service.notifiers if notifier.trouble]
         return page("fleet.html", standings=service.standings(), notes=notes)
 
     @app.get("/robot")
@@ -137,7 +137,7 @@ def build_app(service: Service, *, token: str | None) -> FastAPI:
     return app
 
 
-def _joints_of(standing: Standing) -> list[str]:
+def _joints_of(standing: RobotStatus) -> list[str]:
     named = {alert.joint for alert in standing.alerts if alert.joint}
     return sorted({*named, *map(joint_of, standing.watcher.robot.model.channels)})
 

@@ -9,8 +9,8 @@ import numpy as np
 
 from jointdx.channels import evidence_rows, joint_of
 from jointdx.diagnosis import Evidence, Spectrum
-from jointdx.live.alerts import Alert
-from jointdx.live.history import History, Signal
+from jointdx.live.alerts.alert import Alert
+from jointdx.live.history.tables import History, Signal
 from jointdx.report.figures import lines
 from jointdx.report.health_figures import Mark, spectrum_figure, trend_figure
 from jointdx.report.page import Picture

@@ -8,9 +8,9 @@ from dataclasses import dataclass, field
 import uvicorn
 
 from jointdx.errors import InputError
-from jointdx.live import addresses
 from jointdx.live.dashboard.app import build_app
 from jointdx.live.dashboard.guard import is_loopback
+from jointdx.live.fleet import addresses
 from jointdx.live.service import Service
 
 _SHORTEST_TOKEN = 16

@@ -1,1 +1,1 @@
-"""One module per way in which samples arrive. Each only listens, and hands what it hears to an inlet."""
+"""One module per way in which samples arrive. Each only listens, and hands what it hears to its state."""

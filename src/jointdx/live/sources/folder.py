@@ -10,12 +10,12 @@ from typing import NamedTuple
 
 from jointdx.data.entry import Entry
 from jointdx.errors import InputError
-from jointdx.io.formats import SUFFIXES
+from jointdx.io.formats.registry import SUFFIXES
 from jointdx.io.limits import OutOfMemoryError
-from jointdx.live.fleet import Folder
-from jointdx.live.history import FileMark, History
-from jointdx.live.inlet import Inlet
+from jointdx.live.fleet.fleet import Folder
+from jointdx.live.history.tables import FileMark, History
 from jointdx.live.sources.recordings import end_and_wait, open_recording, pieces
+from jointdx.live.sources.state import SourceState
 from jointdx.recording import Block
 
 _SHORTEST_POLL_S, _LONGEST_POLL_S = 0.05, 2.0
@@ -36,23 +36,23 @@ class _File(NamedTuple):
         return f"{self.size} {self.changed_s}"
 
 
-def follow_folder(inlet: Inlet, source: Folder, history: History) -> None:
-    marks = history.file_marks(inlet.robot.name)
+def follow_folder(source_state: SourceState, source: Folder, history: History) -> None:
+    marks = history.file_marks(source_state.robot.name)
     # Settling is timed here, since a share's clock may differ from ours.
     seen_s: dict[_File, float] = {}
-    while not inlet.stopping.wait(min(max(source.settle_s / 2, _SHORTEST_POLL_S), _LONGEST_POLL_S)):
+    while not source_state.stopping.wait(min(max(source.settle_s / 2, _SHORTEST_POLL_S), _LONGEST_POLL_S)):
         try:
             files = _files_in(source.path)
         except OSError as error:
-            inlet.report(f"{source.path} can't be listed ({error.strerror}). Check that it is there.")
+            source_state.report(f"{source.path} can't be listed ({error.strerror}). Check that it is there.")
             continue
-        inlet.report(None)
+        source_state.report(None)
         for name, mark in _renamed(files, marks).items():
-            history.mark_file(inlet.robot.name, name, mark)
+            history.mark_file(source_state.robot.name, name, mark)
             marks[name] = mark
         # A share that isn't mounted looks like an empty folder, and its files must not be judged again.
         if files and (gone := marks.keys() - files.keys()):
-            history.forget_files(inlet.robot.name, gone)
+            history.forget_files(source_state.robot.name, gone)
             marks = {name: mark for name, mark in marks.items() if name in files}
         new = sorted(
             (file, name) for name, file in files.items() if name not in marks or marks[name].done != file.version
@@ -60,8 +60,8 @@ def follow_folder(inlet: Inlet, source: Folder, history: History) -> None:
         now_s = time.monotonic()
         seen_s = {file: seen_s.get(file, now_s) for file, _ in new}
         for file, name in new:
-            if now_s - seen_s[file] >= source.settle_s and not inlet.stopping.is_set():
-                marks[name] = _read(file, name, marks.get(name), inlet, source, history)
+            if now_s - seen_s[file] >= source.settle_s and not source_state.stopping.is_set():
+                marks[name] = _read(file, name, marks.get(name), source_state, source, history)
 
 
 def _renamed(files: dict[str, _File], marks: dict[str, FileMark]) -> dict[str, FileMark]:
@@ -84,34 +84,38 @@ def _files_in(folder: Path) -> dict[str, _File]:
     return files
 
 
-def _read(file: _File, name: str, mark: FileMark | None, inlet: Inlet, source: Folder, history: History) -> FileMark:
+def _read(
+    file: _File, name: str, mark: FileMark | None, source_state: SourceState, source: Folder, history: History
+) -> FileMark:
     mark = mark or FileMark(-1, 0.0, None)
     try:
         entry = Entry(file.path, name, sample_rate=source.sample_rate)
-        stream = open_recording(entry, inlet)
+        stream = open_recording(entry, source_state)
         clock, blocks = stream.known_clock(), pieces(stream, piece_s=_PIECE_S)
         first, own_s = next(blocks), stream.timings[0].origin_s
         head = zlib.crc32(first.values[:, :_HEAD_ROWS].astype("<f8").tobytes() + str(own_s).encode())
         # A file that grew, or that a crash interrupted, goes on after the last row that was judged.
-        judged_s = inlet.latest_s if head == mark.head else -math.inf
+        judged_s = source_state.latest_s if head == mark.head else -math.inf
         if head != mark.head:
-            length_s = max(float(block.time_s[-1]) for block in pieces(open_recording(entry, inlet), piece_s=_PIECE_S))
+            length_s = max(
+                float(block.time_s[-1]) for block in pieces(open_recording(entry, source_state), piece_s=_PIECE_S)
+            )
             dated_s = own_s if own_s and own_s > _YEAR_2000_S else file.changed_s - length_s
-            mark = FileMark(head, inlet.next_start_s(min(dated_s, time.time() - length_s), clock), None)
-            history.mark_file(inlet.robot.name, name, mark)
+            mark = FileMark(head, source_state.next_start_s(min(dated_s, time.time() - length_s), clock), None)
+            history.mark_file(source_state.robot.name, name, mark)
         for values, time_s in chain([first], blocks):
-            if inlet.stopping.is_set():
+            if source_state.stopping.is_set():
                 break
             block = Block(values, mark.origin_s + time_s)
             if (new := block.time_s > judged_s).any():
-                inlet.take(block.part(int(new.argmax()), None), clock, wait=True)
+                source_state.take(block.part(int(new.argmax()), None), clock, wait=True)
         if mark.done and mark.origin_s + time_s[-1] < judged_s:
-            inlet.drop("late", f"{name} changed after a later file was judged. Write one file at a time")
+            source_state.drop("late", f"{name} changed after a later file was judged. Write one file at a time")
     except OutOfMemoryError:
         raise
     except InputError as error:
-        inlet.refuse(str(error), is_file=True)
-    if end_and_wait(inlet):
+        source_state.refuse(str(error), is_file=True)
+    if end_and_wait(source_state):
         mark = mark._replace(done=file.version)
-        history.mark_file(inlet.robot.name, name, mark)
+        history.mark_file(source_state.robot.name, name, mark)
     return mark

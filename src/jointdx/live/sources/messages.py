@@ -10,9 +10,9 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from jointdx.arrays import FloatArray
 from jointdx.errors import InputError
 from jointdx.io.limits import MAX_CHANNELS
-from jointdx.live.inlet import Inlet
-from jointdx.live.sources.layout import Layout, layout_of
+from jointdx.live.sources.channel_map import ChannelMap, channel_map_of
 from jointdx.live.sources.sender_clock import SenderClock
+from jointdx.live.sources.state import SourceState
 from jointdx.recording import Block
 from jointdx.signal.resampling import same_rate
 
@@ -34,49 +34,55 @@ class _Message(BaseModel):
 
 
 class Receiver:
-    """Takes one robot's messages to its inlet. One that is wrong is counted and dropped."""
+    """Takes one robot's messages to its source state. One that is wrong is counted and dropped."""
 
-    def __init__(self, inlet: Inlet, *, jitter_s: float = 0.0) -> None:
-        self._inlet, self._jitter_s = inlet, jitter_s
-        self._clock = SenderClock(inlet)
+    def __init__(self, source_state: SourceState, *, jitter_s: float = 0.0) -> None:
+        self._source_state, self._jitter_s = source_state, jitter_s
+        self._clock = SenderClock(source_state)
         self._taken: deque[int] = deque(maxlen=_REMEMBERED)
         """Hashes of whole messages, since a clock that is set back gives the same start to other samples."""
         self._names: frozenset[str] = frozenset()
         self._sample_rate = 1.0
-        self._layout: Layout | str = ""
+        self._layout: ChannelMap | str = ""
         """Or why there is none."""
         self._run_start_s, self._run_rows = -np.inf, 0
 
     def receive(self, payload: bytes | bytearray) -> None:
-        inlet = self._inlet
+        source_state = self._source_state
         if len(payload) > LARGEST_BYTES:
-            return inlet.drop("oversized", f"it has {len(payload)} bytes, and the limit is 4 MB. Send shorter blocks")
+            return source_state.drop(
+                "oversized", f"it has {len(payload)} bytes, and the limit is 4 MB. Send shorter blocks"
+            )
         try:
             message = _Message.model_validate_json(payload)
             layout = self._layout_of(message)
             if isinstance(layout, str):
-                return inlet.refuse(layout)
+                return source_state.refuse(layout)
             values = np.stack([_samples(message.channels[name]) for name in layout.names], dtype=np.float64)
         except ValidationError as error:
             first = error.errors()[0]
-            return inlet.drop("malformed", f"{'.'.join(map(str, first['loc'][:2]))[:80] or 'it'}: {first['msg']}")
+            return source_state.drop(
+                "malformed", f"{'.'.join(map(str, first['loc'][:2]))[:80] or 'it'}: {first['msg']}"
+            )
         except ValueError:
-            return inlet.drop("malformed", "its channels must be equally long: numbers, or float32 in base64")
+            return source_state.drop("malformed", "its channels must be equally long: numbers, or float32 in base64")
         if not values.size:
-            return inlet.drop("malformed", "it holds no samples")
+            return source_state.drop("malformed", "it holds no samples")
         if (fingerprint := hash(bytes(payload))) in self._taken:
-            return inlet.drop("repeated", "the same block came before")
+            return source_state.drop("repeated", "the same block came before")
         run_start_s, before = self._place(message)
         time_s = run_start_s + (before + np.arange(values.shape[1])) / message.sample_rate
-        if not inlet.believes(time_s[-1]):
+        if not source_state.believes(time_s[-1]):
             return None
         time_s += self._clock.shift_s(time_s[0], time_s[-1])
-        if time_s[0] <= inlet.latest_s:
-            behind_s = inlet.latest_s - time_s[0]
-            return inlet.drop("late", f"it starts {behind_s:.5g} s before the newest sample. Check the sender's clock")
+        if time_s[0] <= source_state.latest_s:
+            behind_s = source_state.latest_s - time_s[0]
+            return source_state.drop(
+                "late", f"it starts {behind_s:.5g} s before the newest sample. Check the sender's clock"
+            )
         self._taken.append(fingerprint)
         self._run_start_s, self._run_rows = run_start_s, before + len(time_s)
-        return inlet.take(layout.arrange(Block(values, time_s)), layout.clock)
+        return source_state.take(layout.arrange(Block(values, time_s)), layout.clock)
 
     def _place(self, message: _Message) -> tuple[float, int]:
         """The start of the block's run, and the rows before it. Within the jitter, it follows the block before."""
@@ -85,11 +91,13 @@ class Receiver:
             return self._run_start_s, self._run_rows
         return message.start, 0
 
-    def _layout_of(self, message: _Message) -> Layout | str:
+    def _layout_of(self, message: _Message) -> ChannelMap | str:
         if message.channels.keys() != self._names or not same_rate(message.sample_rate, self._sample_rate):
             self._names, self._sample_rate = frozenset(message.channels), message.sample_rate
             try:
-                self._layout = layout_of(sorted(self._names), sample_rate=self._sample_rate, robot=self._inlet.robot)
+                self._layout = channel_map_of(
+                    sorted(self._names), sample_rate=self._sample_rate, robot=self._source_state.robot
+                )
             except InputError as error:
                 self._layout = str(error)
         return self._layout

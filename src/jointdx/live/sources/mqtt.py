@@ -7,28 +7,30 @@ from typing import Any
 from paho.mqtt.client import Client, MQTTMessage
 from paho.mqtt.reasoncodes import ReasonCode
 
-from jointdx.live.addresses import Address
 from jointdx.live.broker import broker_client, connected
-from jointdx.live.fleet import Mqtt
-from jointdx.live.inlet import Inlet
+from jointdx.live.fleet.addresses import Address
+from jointdx.live.fleet.fleet import Mqtt
 from jointdx.live.sources.messages import Receiver
+from jointdx.live.sources.state import SourceState
 
 
-def listen_to_broker(broker: Address, robots: Sequence[tuple[Inlet, Mqtt]], stopping: threading.Event) -> None:
-    receivers = {source.address.path: Receiver(inlet, jitter_s=source.jitter_s) for inlet, source in robots}
+def listen_to_broker(broker: Address, robots: Sequence[tuple[SourceState, Mqtt]], stopping: threading.Event) -> None:
+    receivers = {
+        source.address.path: Receiver(source_state, jitter_s=source.jitter_s) for source_state, source in robots
+    }
 
     def on_state(trouble: str | None) -> None:
         if trouble is None:
             # A broker that restarts forgets its subscriptions.
             client.subscribe([(topic, 1) for topic in receivers])
         else:
-            for inlet, _ in robots:
-                inlet.report(trouble)
+            for source_state, _ in robots:
+                source_state.report(trouble)
 
     def on_subscribe(_client: Client, _data: Any, _id: int, answers: list[ReasonCode], _properties: Any) -> None:
-        for (inlet, source), answer in zip(robots, answers, strict=False):
+        for (source_state, source), answer in zip(robots, answers, strict=False):
             refusal = f"{broker.server} refuses the topic {source.address.path}. Check the user's rights."
-            inlet.report(refusal if answer.is_failure else None)
+            source_state.report(refusal if answer.is_failure else None)
 
     def on_message(_client: Client, _data: Any, message: MQTTMessage) -> None:
         if receiver := receivers.get(message.topic):

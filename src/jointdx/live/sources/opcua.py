@@ -12,11 +12,11 @@ from asyncua.common.subscription import DataChangeNotif
 from asyncua.crypto import security_policies
 
 from jointdx.errors import InputError
-from jointdx.live.fleet import OpcUa
-from jointdx.live.inlet import Inlet
-from jointdx.live.sources.layout import layout_of
+from jointdx.live.fleet.fleet import OpcUa
+from jointdx.live.sources.channel_map import channel_map_of
 from jointdx.live.sources.rows import RowBuilder
 from jointdx.live.sources.sender_clock import SenderClock
+from jointdx.live.sources.state import SourceState
 
 _PUBLISH_S = 0.1
 _QUEUED_S = 10.0
@@ -27,41 +27,43 @@ _LOGIN_RETRY_S = 300.0
 _LOGIN_REFUSALS = (ua.StatusCodes.BadUserAccessDenied, ua.StatusCodes.BadIdentityTokenRejected)
 _OVERFLOW_BITS = 0x480
 
-# It would log a traceback at every lost connection, which the inlet reports in a sentence.
+# It would log a traceback at every lost connection, which the source's state reports in a sentence.
 logging.getLogger("asyncua").addHandler(logging.NullHandler())
 
 
 class Subscriber:
-    def __init__(self, inlet: Inlet, source: OpcUa) -> None:
+    def __init__(self, source_state: SourceState, source: OpcUa) -> None:
         """Raises :class:`jointdx.InputError` if the robot file's nodes don't fit the model."""
-        self._inlet, self._source, self._clock = inlet, source, SenderClock(inlet)
-        nodes = inlet.robot.model.card.robot.nodes
-        self._layout = layout_of(list(nodes), sample_rate=source.sample_rate, robot=inlet.robot)
+        self._source_state, self._source, self._clock = source_state, source, SenderClock(source_state)
+        nodes = source_state.robot.model.card.robot.nodes
+        self._layout = channel_map_of(list(nodes), sample_rate=source.sample_rate, robot=source_state.robot)
         self._nodes = [_node_id(nodes[name], name) for name in self._layout.names]
         self._rows = RowBuilder(len(self._nodes), sample_rate=source.sample_rate)
 
     def run(self) -> None:
-        inlet, server = self._inlet, self._source.address.server
+        source_state, server = self._source_state, self._source.address.server
         while True:
             wait_s = _RETRY_S
             try:
                 asyncio.run(self._listen())
             except InputError as error:
-                inlet.report(None)
-                inlet.refuse(str(error))
+                source_state.report(None)
+                source_state.refuse(str(error))
             except Exception as error:  # The library raises every kind.
                 cause = getattr(error, "strerror", None) or type(error).__name__
                 if isinstance(error, ua.UaStatusCodeError) and error.code in _LOGIN_REFUSALS:
-                    inlet.report(f"{server} refuses us ({cause}). Check the user and the password.")
+                    source_state.report(f"{server} refuses us ({cause}). Check the user and the password.")
                     wait_s = _LOGIN_RETRY_S
                 else:
-                    inlet.report(f"{server} can't be heard ({cause}). Check the server and its security settings.")
-            inlet.end()
-            if inlet.stopping.wait(wait_s):
+                    source_state.report(
+                        f"{server} can't be heard ({cause}). Check the server and its security settings."
+                    )
+            source_state.end()
+            if source_state.stopping.wait(wait_s):
                 return
 
     async def _listen(self) -> None:
-        address, inlet = self._source.address, self._inlet
+        address, source_state = self._source.address, self._source_state
         client = Client(f"{address.server}/{address.path}", timeout=_TIMEOUT_S, watchdog_intervall=_TIMEOUT_S)
         client.application_uri = "urn:jointdx"
         if address.user and address.password:
@@ -83,11 +85,11 @@ class Subscriber:
             for name, node, answer in zip(self._layout.names, self._nodes, answers, strict=True):
                 if isinstance(answer, ua.StatusCode):
                     raise InputError(
-                        f"{inlet.robot.name} can't be judged: the server refuses {node.to_string()}, the node of "
-                        f"{name} ({answer.name}). Correct it in the robot file."
+                        f"{source_state.robot.name} can't be judged: the server refuses {node.to_string()}, the node "
+                        f"of {name} ({answer.name}). Correct it in the robot file."
                     )
-            inlet.report(None)
-            while not inlet.stopping.is_set():
+            source_state.report(None)
+            while not source_state.stopping.is_set():
                 await asyncio.sleep(_PUBLISH_S / 2)
                 self._hand_over()
                 await client.check_connection()
@@ -112,30 +114,30 @@ class Subscriber:
         )
 
     def datachange_notification(self, _node: Node, value: object, data: DataChangeNotif) -> None:
-        inlet, row, reading = self._inlet, data.monitored_item.ClientHandle - 1, data.monitored_item.Value
+        source_state, row, reading = self._source_state, data.monitored_item.ClientHandle - 1, data.monitored_item.Value
         name, status = self._layout.names[row], reading.StatusCode or ua.StatusCode()
         # A bad value often has no source stamp, and must still end the good one before it.
         stamp = reading.SourceTimestamp or (None if status.is_good() else reading.ServerTimestamp)
         if stamp is None:
-            return inlet.drop("malformed", f"{name} has no source timestamp. Have the server give one")
+            return source_state.drop("malformed", f"{name} has no source timestamp. Have the server give one")
         if not (status.is_good() and isinstance(value, int | float)):
-            inlet.drop("malformed", f"{name} is not one number of good quality ({status.name})")
+            source_state.drop("malformed", f"{name} is not one number of good quality ({status.name})")
             value = math.nan
         stamp_s, lost = stamp.replace(tzinfo=UTC).timestamp(), status.value & _OVERFLOW_BITS == _OVERFLOW_BITS
         if lost:
-            inlet.drop("late", f"the server's queue for {name} overflowed. Allow longer queues there")
-        if inlet.believes(stamp_s):
+            source_state.drop("late", f"the server's queue for {name} overflowed. Allow longer queues there")
+        if source_state.believes(stamp_s):
             stamp_s += self._clock.shift_s(stamp_s, stamp_s)
             if not self._rows.add(row, stamp_s, float(value), after_loss=lost):
-                inlet.drop("late", f"a value of {name} came after its row was judged")
+                source_state.drop("late", f"a value of {name} came after its row was judged")
         return None
 
     def _hand_over(self) -> None:
         if block := self._rows.take(time.monotonic()):
-            if (new := block.time_s > self._inlet.latest_s).any():
-                self._inlet.take(self._layout.arrange(block.part(int(new.argmax()), None)), self._layout.clock)
+            if (new := block.time_s > self._source_state.latest_s).any():
+                self._source_state.take(self._layout.arrange(block.part(int(new.argmax()), None)), self._layout.clock)
             else:
-                self._inlet.drop("late", "its values are no newer than those before. Check the server's clock")
+                self._source_state.drop("late", "its values are no newer than those before. Check the server's clock")
 
 
 def _node_id(text: str, name: str) -> ua.NodeId:

@@ -7,17 +7,17 @@ import numpy as np
 from jointdx.data.entry import Entry
 from jointdx.errors import InputError
 from jointdx.io.stream import Stream
-from jointdx.live.inlet import Inlet
-from jointdx.live.sources.layout import require_fit
+from jointdx.live.sources.channel_map import require_fit
+from jointdx.live.sources.state import SourceState
 from jointdx.recording import Block
 
 _LONGEST_S = 366 * 86_400
 
 
-def open_recording(entry: Entry, inlet: Inlet) -> Stream:
-    model = inlet.robot.model
+def open_recording(entry: Entry, source_state: SourceState) -> Stream:
+    model = source_state.robot.model
     stream = entry.open(model.card.robot, wanted=model.channels)
-    require_fit(stream, inlet.robot)
+    require_fit(stream, source_state.robot)
     return stream
 
 
@@ -33,12 +33,12 @@ def pieces(stream: Stream, *, piece_s: float) -> Iterator[Block]:
             yield block.part(start, start + rows)
 
 
-def end_and_wait(inlet: Inlet) -> bool:
+def end_and_wait(source_state: SourceState) -> bool:
     """End the recording. False if the service stops before all of it is judged."""
-    if inlet.stopping.is_set():
+    if source_state.stopping.is_set():
         return False
-    judged = inlet.end()
+    judged = source_state.end()
     while not judged.wait(0.1):
-        if inlet.stopping.is_set():
+        if source_state.stopping.is_set():
             return False
     return True

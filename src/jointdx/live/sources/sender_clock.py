@@ -4,7 +4,7 @@ import logging
 import math
 import time
 
-from jointdx.live.inlet import Inlet
+from jointdx.live.sources.state import SourceState
 
 log = logging.getLogger(__name__)
 
@@ -19,25 +19,25 @@ class SenderClock:
     A backlog that is sent again runs faster than that, and a sender that is stuck doesn't run at all.
     """
 
-    def __init__(self, inlet: Inlet) -> None:
-        self._inlet, self._newest_s, self._shift_s = inlet, inlet.latest_s, 0.0
-        self._proof_s = min(_PROOF_S, inlet.robot.silent_s / 2)
+    def __init__(self, source_state: SourceState) -> None:
+        self._source_state, self._newest_s, self._shift_s = source_state, source_state.latest_s, 0.0
+        self._proof_s = min(_PROOF_S, source_state.robot.silent_s / 2)
         self._first_late: tuple[float, float] | None = None
         """Of the late stamps in a row: when it came by the monotonic clock, and what it said."""
 
     def shift_s(self, first_s: float, last_s: float) -> float:
         """What to add to the stamps of rows that just came. Late ones get nothing, and so stay late."""
-        inlet = self._inlet
-        present_s = max(time.time(), inlet.now_s())
+        source_state = self._source_state
+        present_s = max(time.time(), source_state.now_s())
         if first_s > self._newest_s:
             self._shift_s = 0.0
-        elif not inlet.latest_s < first_s + self._shift_s < present_s + _JUMP_S:
+        elif not source_state.latest_s < first_s + self._shift_s < present_s + _JUMP_S:
             if not self._keeps_pace(last_s):
                 return 0.0
             self._shift_s = max(present_s - last_s, self._newest_s + self._proof_s / 2 - first_s)
             log.warning(
                 "%s: its clock was set back, so %.0f s are added to its stamps. Set its clock.",
-                *(inlet.robot.name, self._shift_s),
+                *(source_state.robot.name, self._shift_s),
             )
         self._first_late, self._newest_s = None, max(self._newest_s, last_s + self._shift_s)
         return self._shift_s

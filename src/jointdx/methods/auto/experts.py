@@ -17,7 +17,7 @@ FAMILIAR = "familiar"
 EXPERTS = (*VIEWS, "all-views", FAMILIAR, *JOINT_EXPERTS)
 
 
-class Task(NamedTuple):
+class Subproblem(NamedTuple):
     """One classifier's share of an expert. It judges one or more subjects alike: the whole robot, or joints."""
 
     expert: str
@@ -27,9 +27,9 @@ class Task(NamedTuple):
     """(labels, subjects): what each label says of each subject. A label scores the sum of those classes."""
 
 
-def plan_tasks(layout: Layout, channels: Sequence[str], *, labels: int, joints: JointStates | None) -> list[Task]:
-    def whole(expert: str, views: Sequence[str]) -> Task:
-        return Task(expert, _columns(layout, views)[None], np.arange(labels)[:, None])
+def plan_tasks(layout: Layout, channels: Sequence[str], *, labels: int, joints: JointStates | None) -> list[Subproblem]:
+    def whole(expert: str, views: Sequence[str]) -> Subproblem:
+        return Subproblem(expert, _columns(layout, views)[None], np.arange(labels)[:, None])
 
     views = [view for view in VIEWS if any(view == present for present, _ in layout)]
     tasks = [*(whole(view, [view]) for view in views), whole("all-views", views)]
@@ -39,17 +39,19 @@ def plan_tasks(layout: Layout, channels: Sequence[str], *, labels: int, joints: 
         return tasks
     for joint, states in zip(joints.joints, joints.states.T, strict=True):
         classes = np.unique(states, return_inverse=True)[1]
-        tasks.append(Task("each-joint", _columns(layout, views, joint)[None], classes[:, None]))
+        tasks.append(Subproblem("each-joint", _columns(layout, views, joint)[None], classes[:, None]))
     rows = evidence_by_joint(channels)
     alike = len({tuple(signal_of(channels[row]) for row in rows[joint]) for joint in joints.joints}) == 1
     common = [view for view in views if len({len(layout.get((view, joint), ())) for joint in joints.joints}) == 1]
     common = [view for view in common if (view, joints.joints[0]) in layout]
     if alike and common:
-        tasks.append(Task("shared", np.stack([_columns(layout, common, j) for j in joints.joints]), joints.states))
+        tasks.append(
+            Subproblem("shared", np.stack([_columns(layout, common, j) for j in joints.joints]), joints.states)
+        )
     return tasks
 
 
-def fit_task(task: Task, features: FloatArray, labels: IntArray, groups: IntArray) -> dict[str, Array]:
+def fit_task(task: Subproblem, features: FloatArray, labels: IntArray, groups: IntArray) -> dict[str, Array]:
     subjects, classes = features[:, task.columns], task.classes[labels]
     arrays = {"columns": task.columns, "classes": task.classes}
     if task.expert == "shared":

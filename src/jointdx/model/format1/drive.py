@@ -13,7 +13,7 @@ from jointdx.signal.windows import interval_means
 _SLOW_HZ = 25
 
 
-class Motion(NamedTuple):
+class JointMotion(NamedTuple):
     angle_rad: FloatArray
     slow_rad: FloatArray
     """The angle at about 25 Hz, as are the next two."""
@@ -32,7 +32,7 @@ class Drive:
     orders: dict[str, float]
     """The reducer's parts of which the sample rate holds two harmonics. A lone line swings with the resonances."""
 
-    def motion(self, windows: FloatArray, channels: Sequence[str], sample_rate: float) -> Motion:
+    def motion(self, windows: FloatArray, channels: Sequence[str], sample_rate: float) -> JointMotion:
         """(windows, channels, time) -> (windows, time) each."""
         angle = self.rad_per_unit * _commanded_angles(windows, channels, self.channel, sample_rate)
         samples = windows.shape[-1]
@@ -41,7 +41,7 @@ class Drive:
         # The intervals differ by a sample, which would pass for a ripple in the speed.
         times_s = interval_means(np.arange(samples) / sample_rate, count=points)
         speed = np.gradient(slow, times_s, axis=-1) / self.usual_speed_rad_s
-        return Motion(angle, slow, speed, np.gradient(speed, times_s, axis=-1))
+        return JointMotion(angle, slow, speed, np.gradient(speed, times_s, axis=-1))
 
 
 def _commanded_angles(windows: FloatArray, channels: Sequence[str], channel: str, sample_rate: float) -> FloatArray:

@@ -14,8 +14,8 @@ def migrated(content: dict[str, Any], arrays: Mapping[str, Array]) -> dict[str, 
     """Format 1 kept its method's arrays under a prefix, and didn't list them."""
     own = {name.removeprefix(_METHOD): array for name, array in arrays.items() if name.startswith(_METHOD)}
     card, fitted, health = content["card"], content["fitted"], content["card"]["health"]
-    gauge, channels, examples = health["gauge"], card["ranges"]["channels"], health["examples"]
-    feature = "motion-indicators" if gauge["drives"] else "signal-indicators"
+    extractor, channels, examples = health["gauge"], card["ranges"]["channels"], health["examples"]
+    feature = "motion-indicators" if extractor["drives"] else "signal-indicators"
     sensed = {joint_of(channel) for channel in channels if not is_context(channel)}
     return {
         "format_version": 2,
@@ -46,8 +46,8 @@ def migrated(content: dict[str, Any], arrays: Mapping[str, Array]) -> dict[str, 
             "signals": {
                 "indicators": {
                     "feature": feature,
-                    **{key: gauge[key] for key in ("channels", "sample_rate", "window", "scale", "drives")},
-                    "cycle_template": gauge["template"],
+                    **{key: extractor[key] for key in ("channels", "sample_rate", "window", "scale", "drives")},
+                    "cycle_template": extractor["template"],
                 },
                 "joints": {joint: _with_scaling(own) for joint, own in health["joints"].items()},
                 "limit": health["limit"],

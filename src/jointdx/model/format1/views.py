@@ -6,7 +6,7 @@ import numpy as np
 
 from jointdx.arrays import FloatArray
 from jointdx.health.signals.views import TINY, View, log_size
-from jointdx.model.format1.drive import Motion
+from jointdx.model.format1.drive import JointMotion
 from jointdx.signal.orders import order_power
 from jointdx.signal.spectra import band_power
 from jointdx.signal.windows import interval_means, moving_mean
@@ -18,7 +18,9 @@ _HARMONIC_EDGES = np.array([1, 2, 3, 5, 9, 17, HIGHEST_HARMONIC + 1])
 _NEIGHBOURING_ORDERS = 4
 
 
-def friction_and_load(channel: str, effort: FloatArray, joint: str, motions: dict[str, Motion]) -> tuple[View, View]:
+def friction_and_load(
+    channel: str, effort: FloatArray, joint: str, motions: dict[str, JointMotion]
+) -> tuple[View, View]:
     _, angle, speed, acceleration = motions[joint]
     effort = interval_means(effort, count=angle.shape[-1])
     # Half dry and half viscous. The conditions make up for a joint that is more of one.
@@ -29,7 +31,7 @@ def friction_and_load(channel: str, effort: FloatArray, joint: str, motions: dic
     return View("friction", channel, friction), View("load", channel, log_size(_rms(effort - friction * push)))
 
 
-def pace(channel: str, motion: Motion) -> list[View]:
+def pace(channel: str, motion: JointMotion) -> list[View]:
     """Conditions, not indicators: how fast and how far the joint was asked to go."""
     mean = _rms(motion.speed)
     sizes = {

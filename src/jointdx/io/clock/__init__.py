@@ -1,0 +1,1 @@
+"""From a file's stamps to one even clock."""

@@ -1,0 +1,1 @@
+"""A reader for each format, and the registry that chooses among them."""

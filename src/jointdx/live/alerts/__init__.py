@@ -1,0 +1,1 @@
+"""Alerts: raising and storing them, sending them by webhook or MQTT, and exporting the confirmed ones."""

@@ -1,0 +1,1 @@
+"""Which robots to watch, and whom to tell."""

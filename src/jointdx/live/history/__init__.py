@@ -1,0 +1,1 @@
+"""The SQLite file in which the service remembers verdicts, alerts and repairs."""

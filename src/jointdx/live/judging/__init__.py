@@ -1,0 +1,1 @@
+"""From a robot's rows to its verdicts."""
