@@ -21,8 +21,8 @@ _UNEVEN_FRICTION, _UNEVEN_TRAVEL, _ODD_FRAME = 0.05, 0.08, 0.2
 _UNEVEN_GAIN = 0.015, 0.007
 # A shape that the motion hardly holds, such as the way that the joint never went, would only fit the model's flaws.
 _MOST_ERROR = 0.5
-# As a share of the travel. A joint lingers where it starts and stops, and what it does there is no tight spot.
-_NARROWEST_SPOT = 0.02
+# A joint lingers where it starts and stops, and what it does there is no tight spot.
+_NARROWEST_SPOT_RAD = 0.03
 # Twice the log odds against a load that only this joint has, such as a cable's: where the others are no guide to it,
 # and where they are.
 _UNSEEN_LOAD = 6.0, 12.0
@@ -85,8 +85,7 @@ def _scored(
     errors = np.hypot(factors[:, None] * found.errors, uneven)
     z = found.sizes / errors * is_judged[:, None]
     z[:, FRICTION + 1 :] *= errors[:, FRICTION + 1 :] < _MOST_ERROR
-    edges = projection.bin_edges_rad
-    z[:, len(SHAPES) :] *= np.diff(edges[:, spot_bins()])[..., 0] >= _NARROWEST_SPOT * np.ptp(edges, axis=1)[:, None]
+    z[:, len(SHAPES) :] *= np.diff(projection.bin_edges_rad[:, spot_bins()])[..., 0] >= _NARROWEST_SPOT_RAD
     # A weaker motor raises the friction's part of the effort too, and an unseen load doesn't.
     in_friction = (np.sign(z[:, GAIN]) * found.gain_score / factors).clip(0)
     agreed = np.sqrt(in_friction**2 + np.take(_UNSEEN_LOAD, projection.is_witnessed))
