@@ -7,10 +7,9 @@ import numpy as np
 from jointdx.arrays import FloatArray
 from jointdx.channels import is_error
 from jointdx.diagnosis import Evidence, Friction, Span, Spectrum
-from jointdx.features.dynamics.residual import SHAPES
 from jointdx.features.motion import LEAST_FRAMES
 from jointdx.health.arm.conditions import condition_sentences
-from jointdx.health.arm.efforts import FRICTION, Pool
+from jointdx.health.arm.efforts import FRICTION, GAIN, Pool
 from jointdx.health.arm.evidence import joint_evidence
 from jointdx.health.arm.logger_changes import logger_change
 from jointdx.health.arm.model import ArmModel, ArmReading
@@ -42,7 +41,7 @@ class ArmExamination:
         self._worst: dict[str, WindowScores] = {}
         self._roughest: tuple[float, Stretch | None] = 0, None
         self._shapes = np.zeros(len(model.efforts))
-        """For each effort, the farthest that its friction or its torque per ampere lay in any one window."""
+        """For each effort, the farthest that its whole friction or its torque per ampere lay in any one window."""
         self._spans: list[Span] = []
         self._times_s: tuple[float, float] | None = None
         self._frames, self._moving = 0, np.zeros(len(model.sensors.axes))
@@ -72,7 +71,7 @@ class ArmExamination:
         if max(window.distances.values(), default=0) > 1:
             self._spans = with_span(self._spans, reading.start_s, reading.stop_s)
         if (scores := window.efforts) and reading.projection:
-            self._shapes = np.maximum(self._shapes, scores.distances[:, : len(SHAPES)].max(-1))
+            self._shapes = np.maximum(self._shapes, scores.distances[:, [FRICTION, GAIN]].max(-1))
             if (roughness := float(reading.projection.roughness.max())) > self._roughest[0]:
                 self._roughest = roughness, self._model.sensors.window_at(stretch, reading.start_s)
             self._pool.add(scores, reading.projection.friction)
